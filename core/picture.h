@@ -1,0 +1,16 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+namespace kerf {
+
+// A decoded image. Pixel (x, y) covers the square from (x, y) to (x + 1, y + 1), so its centre is
+// at (x + 0.5, y + 0.5) in every fractional coordinate.
+struct Picture {
+  // sRGB, in R, G, B order. Never empty.
+  cv::Mat3b rgb;
+  // Straight (not premultiplied) opacity of the same size, or empty when the picture is opaque.
+  cv::Mat1b alpha;
+};
+
+}  // namespace kerf
