@@ -1,0 +1,24 @@
+// Draws results over their picture, for people to look at. Each function returns an opaque picture
+// of the same size, for EncodePicture, and allocates at most OverlayMemoryBytes.
+#pragma once
+
+#include <cstdint>
+#include <opencv2/core/mat.hpp>
+#include <vector>
+
+#include "core/context.h"
+#include "core/picture.h"
+
+namespace kerf {
+
+// Dims the background and outlines each mask in a colour of its own.
+Picture DrawObjects(const Picture& picture, const std::vector<cv::Mat1b>& masks,
+                    const Context& context = {});
+
+// Washes each region with its mean colour and draws the borders.
+Picture DrawRegions(const Picture& picture, const cv::Mat1w& labels, int region_count,
+                    const Context& context = {});
+
+int64_t OverlayMemoryBytes(cv::Size size);
+
+}  // namespace kerf
