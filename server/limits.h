@@ -1,0 +1,53 @@
+// What one request, and all of them together, may cost.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace kerf {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+inline constexpr int64_t kMiB = 1 << 20;
+
+struct Limits {
+  // The defaults, with workers and memory sized to this process's cgroup.
+  static Limits ForThisMachine();
+
+  // Threads that decode, segment and encode.
+  int workers = 2;
+  // Peak resident memory of the whole process.
+  int64_t memory_bytes = 4096 * kMiB;
+  // Jobs that may wait for a worker: this many small ones, and as many large.
+  int max_queue = 32;
+
+  // 0 takes a sixteenth of memory_bytes, up to 128 MiB.
+  int64_t max_request_bytes = 0;
+  int64_t max_pixels = 100'000'000;
+  int max_side = 30'000;
+  int max_objects = 256;
+  // In a whole request.
+  int max_strokes = 4096;
+  // Points of strokes and corners of polygons, in a whole request.
+  int max_points = 200'000;
+  int max_iterations = 100;
+  // The image formats that may be decoded, as in "jpeg,png". Empty allows all that Kerf reads.
+  std::string formats;
+
+  Seconds max_queue_wait{10};
+  Seconds max_run_time{60};
+  // For receiving a request, and again for sending its reply.
+  Seconds max_transfer_time{30};
+
+  // INVALID_ARGUMENT where the limits contradict each other.
+  absl::Status Validate() const;
+
+  // max_request_bytes, with its default resolved.
+  int64_t RequestBytes() const;
+};
+
+}  // namespace kerf
