@@ -1,0 +1,1 @@
+"""Benchmarks of Kerf, through its server, beside its peers. Run by scripts/bench."""

@@ -1,0 +1,1 @@
+"""What every suite shares: the server, the options, the clocks and the report."""

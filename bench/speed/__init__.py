@@ -1,0 +1,1 @@
+"""Suites that time Kerf by stage, output, size and kind of picture."""
