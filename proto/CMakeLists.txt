@@ -32,10 +32,11 @@ target_include_directories(kerf_messages SYSTEM PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_BINARY_DIR}>)
 target_link_libraries(kerf_messages PUBLIC protobuf::libprotobuf)
 
-# The stubs, and the health service's messages.
+# The stubs, the health service's among them.
 add_library(kerf_proto STATIC)
 kerf_generate(kerf_proto grpc ${CMAKE_CURRENT_SOURCE_DIR} kerf/v1/kerf)
 kerf_generate(kerf_proto cpp ${GRPC_PROTO_DIR} grpc/health/v1/health)
+kerf_generate(kerf_proto grpc ${GRPC_PROTO_DIR} grpc/health/v1/health)
 target_link_libraries(kerf_proto PUBLIC kerf_messages gRPC::grpc++)
 
 foreach(target kerf_messages kerf_proto)
