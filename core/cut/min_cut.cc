@@ -1,81 +1,158 @@
 #include "core/cut/min_cut.h"
 
+#include <bit>
+#include <cstring>
 #include <numeric>
 #include <opencv2/core.hpp>
 
+#include "core/cut/levelling.h"
 #include "core/cut/max_flow.h"
 
 namespace kerf {
 namespace {
 
-struct EightArcs {
-  using Arc = int16_t;
-  static void ForEachArc(int /*node*/, auto visit) {
-    for (int arc = 0; arc < 8 && visit(arc);) ++arc;
+// Levelling sweeps: about where one more costs as much as it saves, on photographs.
+constexpr int kColdSweeps = 32;
+constexpr int kWarmSweeps = 12;
+constexpr int kBandSweeps = 12;
+
+// Zeroed, aligned planes in one allocation. Each can be read a block before and after its nodes.
+class Planes {
+ public:
+  // An odd number of blocks apart, the planes fall into different cache sets.
+  Planes(int count, int nodes)
+      : values_(count, (((nodes + kBlockNodes - 1) / kBlockNodes + 2) | 1) * kBlockNodes) {
+    std::memset(values_.data, 0, values_.total() * sizeof(int32_t));
   }
-  static int Reverse(int arc) { return arc ^ 4; }
+  int32_t* operator[](int plane) { return values_[plane] + kBlockNodes; }
+
+ private:
+  cv::Mat1i values_;
 };
 
-struct GridTopology : EightArcs {
+struct EightArcs {
+  static int Reverse(int arc) { return arc ^ 4; }
+
+  // Tests without branching, and visits the straight arcs, which are the wider, first.
+  static void ForEachArc(int /*node*/, auto test, auto visit) {
+    static constexpr int kOrder[8] = {0, 2, 4, 6, 1, 3, 5, 7};
+    unsigned passed = 0;
+    for (int i = 0; i < 8; ++i) passed |= static_cast<unsigned>(test(kOrder[i])) << i;
+    for (; passed != 0; passed &= passed - 1) visit(kOrder[std::countr_zero(passed)]);
+  }
+};
+
+template <typename Topology>
+void ScanForFrontier(const Topology& graph, const int32_t* excess, std::vector<int32_t>& nodes) {
+  for (int node = 0; node < graph.node_count; ++node) {
+    if (excess[node] <= 0) continue;
+    bool open = false;
+    graph.ForEachArc(
+        node, [&](int arc) { return excess[graph.Head(node, arc)] <= 0; },
+        [&](int arc) { open |= graph.Residual(node, arc) > 0; });
+    if (open) nodes.push_back(node);
+  }
+}
+
+struct GridTopology : EightArcs, GridLayout {
   int Head(int node, int arc) const { return node + steps[arc]; }
   int32_t& Residual(int node, int arc) const { return residuals[arc][node]; }
-  std::array<int, 8> steps;
-  std::array<int32_t*, 8> residuals;
+  void AppendFrontier(const int32_t* excess, std::vector<int32_t>& nodes) const {
+    AppendGridFrontier(*this, excess, nodes);
+  }
 };
 
+// Numbers the nodes from 1, which makes every missing neighbour node 0, whose arcs are empty.
 struct BandTopology : EightArcs {
-  int Head(int node, int arc) const { return heads[node][arc]; }
-  int32_t& Residual(int node, int arc) const { return residuals[node][arc]; }
-  const std::array<int32_t, 8>* heads;
-  std::array<int32_t, 8>* residuals;
+  int Head(int node, int arc) const { return neighbours[node - 1][arc] + 1; }
+  int32_t& Residual(int node, int arc) const { return residuals[arc][node - 1]; }
+  void AppendFrontier(const int32_t* excess, std::vector<int32_t>& nodes) const {
+    ScanForFrontier(*this, excess, nodes);
+  }
+
+  int node_count;
+  const std::array<int32_t, 8>* neighbours;
+  ResidualPlanes residuals;
 };
 
 struct GraphTopology {
-  using Arc = int32_t;
   struct Link {
     int32_t head;
     int32_t reverse;
     int32_t residual;
   };
-  void ForEachArc(int node, auto visit) const {
-    for (int arc = first[node], end = first[node + 1]; arc < end && visit(arc);) ++arc;
-  }
+
   int Head(int /*node*/, int arc) const { return links[arc].head; }
   int Reverse(int arc) const { return links[arc].reverse; }
   int32_t& Residual(int /*node*/, int arc) const { return links[arc].residual; }
+  void ForEachArc(int node, auto test, auto visit) const {
+    for (int arc = first[node], end = first[node + 1]; arc < end; ++arc) {
+      if (test(arc)) visit(arc);
+    }
+  }
+  void AppendFrontier(const int32_t* excess, std::vector<int32_t>& nodes) const {
+    ScanForFrontier(*this, excess, nodes);
+  }
+
+  int node_count;
   const int32_t* first;
   Link* links;
 };
 
-std::vector<uint8_t> Sides(std::span<const int32_t> labels) {
-  std::vector<uint8_t> sides(labels.size());
-  std::ranges::transform(labels, sides.begin(), [](int32_t label) { return label > 0 ? 255 : 0; });
-  return sides;
+// Replaces the gains and keeps the flow.
+void ChangeGains(const int32_t* __restrict wanted, int count, int32_t* __restrict gains,
+                 int32_t* __restrict excess) {
+  for (int node = 0; node < count; ++node) {
+    excess[node] += wanted[node] - gains[node];
+    gains[node] = wanted[node];
+  }
 }
+
+void MarkPositive(const int32_t* __restrict excess, int count, uint8_t* __restrict sides) {
+  for (int node = 0; node < count; ++node) sides[node] = excess[node] > 0 ? 255 : 0;
+}
+
+// One column of padding lies between each row's end and the next one's start.
+int GridStride(cv::Size size) { return (size.width / kBlockNodes + 1) * kBlockNodes; }
 
 }  // namespace
 
 struct GridMinCut::State {
+  static constexpr int kPlanes = 10;
+
   explicit State(cv::Size size)
-      : size(size), stride(size.width + 1), nodes(stride * (size.height + 2) + 2), flow(nodes) {
-    gain.resize(nodes);
-    excess.resize(nodes);
-    for (auto& plane : residuals) plane.resize(nodes);
+      : size(size),
+        nodes(GridStride(size) * (size.height + 2) + 2 * kBlockNodes),
+        planes(kPlanes, nodes),
+        gains(planes[8]),
+        excess(planes[9]),
+        flow(nodes) {
+    grid.stride = GridStride(size);
+    grid.first = grid.stride + kBlockNodes;
+    grid.rows = size.height;
+    for (int d = 0; d < 8; ++d) {
+      grid.steps[d] = kNeighbourDy[d] * grid.stride + kNeighbourDx[d];
+      // Shifted so that levelling finds an arc and its reverse equally aligned.
+      grid.residuals[d] = planes[d] + (d < 4 ? 0 : kNeighbourDx[d]);
+    }
   }
-  cv::Mat1i View(int32_t* plane) const {
-    return {size.height, size.width, plane + stride + 1, stride * sizeof(int32_t)};
-  }
+
+  int Node(int x, int y) const { return grid.first + y * grid.stride + x; }
+
   cv::Size size;
-  int stride;
   int nodes;
-  std::vector<int32_t> gain;
-  std::vector<int32_t> excess;
-  std::array<std::vector<int32_t>, 8> residuals;
+  Planes planes;
+  int32_t* gains;
+  int32_t* excess;
+  GridTopology grid{};
   MaxFlow<GridTopology> flow;
+  bool warm = false;
 };
 
 int64_t GridMinCut::MemoryBytes(cv::Size size) {
-  return 72 * (int64_t{size.width} + 32) * (size.height + 3);
+  const int64_t bytes_per_node =
+      State::kPlanes * sizeof(int32_t) + MaxFlow<GridTopology>::kBytesPerNode;
+  return bytes_per_node * GridStride(size) * (size.height + 8);
 }
 
 GridMinCut::GridMinCut(cv::Size size) : state_(std::make_unique<State>(size)) {}
@@ -85,55 +162,59 @@ void GridMinCut::SetPairs(const Weights& forward, const Weights& backward) {
   State& s = *state_;
   const cv::Rect all({}, s.size);
   for (int d = 0; d < 4; ++d) {
-    const cv::Point step(kNeighbourDx[d], kNeighbourDy[d]);
-    const cv::Rect tails = all & (all - step);
-    if (tails.empty()) continue;
-    forward[d](tails).copyTo(s.View(s.residuals[d].data())(tails));
-    backward[d](tails).copyTo(s.View(s.residuals[d + 4].data())(tails + step));
+    const cv::Rect tails = all & (all - cv::Point(kNeighbourDx[d], kNeighbourDy[d]));
+    for (int y = tails.y; y < tails.y + tails.height; ++y) {
+      const int tail = s.Node(tails.x, y);
+      std::copy_n(forward[d][y] + tails.x, tails.width, &s.grid.Residual(tail, d));
+      std::copy_n(backward[d][y] + tails.x, tails.width,
+                  &s.grid.Residual(s.grid.Head(tail, d), d + 4));
+    }
   }
-  s.excess = s.gain;
+  std::copy_n(s.gains, s.nodes, s.excess);
+  s.warm = false;
 }
 
 void GridMinCut::SetTerminals(const cv::Mat1i& gain) {
   State& s = *state_;
-  for (int y = 0; y < gain.rows; ++y) {
-    for (int x = 0, node = (y + 1) * s.stride + 1; x < gain.cols; ++x, ++node) {
-      s.excess[node] += gain(y, x) - s.gain[node];
-      s.gain[node] = gain(y, x);
-    }
+  for (int y = 0; y < s.size.height; ++y) {
+    ChangeGains(gain[y], s.size.width, s.gains + s.Node(0, y), s.excess + s.Node(0, y));
   }
 }
 
 cv::Mat1b GridMinCut::Solve(const Context& context) {
   State& s = *state_;
-  GridTopology graph{};
-  for (int d = 0; d < 8; ++d) {
-    graph.steps[d] = kNeighbourDy[d] * s.stride + kNeighbourDx[d];
-    graph.residuals[d] = s.residuals[d].data();
-  }
-  s.flow.Solve(graph, s.excess, context);
-  cv::Mat1b sides;
-  cv::compare(s.View(s.flow.labels().data()), 0, sides, cv::CMP_GT);
+  LevelGrid(s.grid, s.excess, s.warm ? kWarmSweeps : kColdSweeps, context);
+  s.flow.Solve(s.grid, s.excess, context);
+  s.warm = true;
+  cv::Mat1b sides(s.size);
+  for (int y = 0; y < sides.rows; ++y) MarkPositive(s.excess + s.Node(0, y), sides.cols, sides[y]);
+  s.flow.ForEachReached([&](int node) {
+    const int offset = node - s.grid.first;
+    sides(offset / s.grid.stride, offset % s.grid.stride) = 255;
+  });
   return sides;
 }
 
 std::vector<uint8_t> BandMinCut::Solve(const Context& context) const {
-  // A missing neighbour becomes one extra node, to which no arc has any capacity.
   const int count = static_cast<int>(gains.size());
-  std::vector<std::array<int32_t, 8>> heads(count);
-  std::vector<std::array<int32_t, 8>> residuals(count + 1);
+  Planes planes(9, count);
+  BandTopology band{{}, count + 1, neighbours.data(), {}};
+  for (int d = 0; d < 8; ++d) band.residuals[d] = planes[d];
   for (int node = 0; node < count; ++node) {
-    for (int d = 0; d < 8; ++d) {
+    for (int d = 0; d < 4; ++d) {
       const int head = neighbours[node][d];
-      heads[node][d] = head < 0 ? count : head;
-      if (head >= 0) residuals[node][d] = d < 4 ? weights[node][d] : weights[head][d - 4];
+      band.residuals[d][node] = band.residuals[d + 4][head] = head < 0 ? 0 : weights[node][d];
     }
   }
-  std::vector<int32_t> excess = gains;
-  excess.push_back(0);
-  MaxFlow<BandTopology> flow(count + 1);
-  flow.Solve({{}, heads.data(), residuals.data()}, excess, context);
-  return Sides(flow.labels().first(count));
+  int32_t* const excess = planes[8];
+  std::ranges::copy(gains, excess);
+  LevelBand(neighbours, band.residuals, excess, kBandSweeps, context);
+  MaxFlow<BandTopology> flow(band.node_count);
+  flow.Solve(band, excess - 1, context);
+  std::vector<uint8_t> sides(count);
+  MarkPositive(excess, count, sides.data());
+  flow.ForEachReached([&](int node) { sides[node - 1] = 255; });
+  return sides;
 }
 
 struct GraphMinCut::State {
@@ -180,16 +261,17 @@ void GraphMinCut::SetPairs(std::span<const int32_t> forward, std::span<const int
 
 void GraphMinCut::SetTerminals(std::span<const int32_t> gains) {
   State& s = *state_;
-  for (size_t node = 0; node < s.gains.size(); ++node) {
-    s.excess[node] += gains[node] - s.gains[node];
-    s.gains[node] = gains[node];
-  }
+  ChangeGains(gains.data(), static_cast<int>(s.gains.size()), s.gains.data(), s.excess.data());
 }
 
 std::vector<uint8_t> GraphMinCut::Solve(const Context& context) {
   State& s = *state_;
-  s.flow.Solve({s.first.data(), s.links.data()}, s.excess, context);
-  return Sides(s.flow.labels());
+  const int count = static_cast<int>(s.gains.size());
+  s.flow.Solve({count, s.first.data(), s.links.data()}, s.excess.data(), context);
+  std::vector<uint8_t> sides(count);
+  MarkPositive(s.excess.data(), count, sides.data());
+  s.flow.ForEachReached([&](int node) { sides[node] = 255; });
+  return sides;
 }
 
 }  // namespace kerf

@@ -1,9 +1,11 @@
 #include "core/cut/min_cut.h"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <opencv2/core.hpp>
+#include <random>
 #include <vector>
 
 namespace kerf {
@@ -106,28 +108,42 @@ struct Dice {
   int zero_percent = Below(2) * Below(95);
 };
 
+void ForEachEdge(cv::Size size, const std::function<void(int from, int to, int direction)>& visit) {
+  for (int node = 0; node < size.area(); ++node) {
+    for (int d = 0; d < 4; ++d) {
+      const cv::Point to(node % size.width + kNeighbourDx[d], node / size.width + kNeighbourDy[d]);
+      if (to.inside({{}, size})) visit(node, to.y * size.width + to.x, d);
+    }
+  }
+}
+
 std::vector<uint8_t> NaiveGridCut(const GridMinCut::Weights& forward,
                                   const GridMinCut::Weights& backward,
                                   const std::vector<int32_t>& gains) {
-  const cv::Rect grid({}, forward[0].size());
   NaiveCut naive(gains);
-  for (int node = 0; node < grid.area(); ++node) {
-    const cv::Point at(node % grid.width, node / grid.width);
-    for (int d = 0; d < 4; ++d) {
-      const cv::Point to = at + cv::Point(kNeighbourDx[d], kNeighbourDy[d]);
-      if (!grid.contains(to)) continue;
-      naive.AddEdge(node, to.y * grid.width + to.x, forward[d](at), backward[d](at));
-    }
-  }
+  ForEachEdge(forward[0].size(), [&](int from, int to, int d) {
+    naive.AddEdge(from, to, forward[d](from), backward[d](from));
+  });
   return naive.Solve();
 }
 
 std::vector<uint8_t> Flatten(const cv::Mat1b& sides) { return {sides.begin(), sides.end()}; }
 
+// Successive seeds take the machine's instruction sets in turn.
+class InstructionSet {
+ public:
+  explicit InstructionSet(int seed) {
+    const auto targets = hwy::SupportedAndGeneratedTargets();
+    hwy::SetSupportedTargetsForTest(targets[seed / 8 % targets.size()]);
+  }
+  ~InstructionSet() { hwy::SetSupportedTargetsForTest(0); }
+};
+
 TEST(GridMinCut, MatchesNaiveSolverColdAndWarm) {
-  for (int seed = 0; seed < 120; ++seed) {
+  for (int seed = 0; seed < 240; ++seed) {
+    const InstructionSet instruction_set(seed);
     Dice dice(seed);
-    cv::Size size(1 + dice.Below(seed % 4 == 0 ? 40 : 10), 1 + dice.Below(7));
+    cv::Size size(1 + dice.Below(seed % 4 == 0 ? 50 : 17), 1 + dice.Below(7));
     if (seed % 8 >= 4) std::swap(size.width, size.height);
     GridMinCut cut(size);
     GridMinCut::Weights forward;
@@ -148,17 +164,19 @@ TEST(GridMinCut, MatchesNaiveSolverColdAndWarm) {
 }
 
 TEST(BandMinCut, MatchesNaiveSolver) {
-  for (int seed = 0; seed < 150; ++seed) {
+  for (int seed = 0; seed < 240; ++seed) {
+    const InstructionSet instruction_set(seed);
     Dice dice(seed);
-    cv::Mat1i ids(3 + dice.Below(12), 3 + dice.Below(12), -1);
+    cv::Mat1i ids(3 + dice.Below(8), 3 + dice.Below(30), -1);
     std::vector<cv::Point> pixels;
     for (int y = 1; y + 1 < ids.rows; ++y) {
       for (int x = 1; x + 1 < ids.cols; ++x) {
-        if (dice.Below(4) == 0) continue;
-        ids(y, x) = pixels.size();
-        pixels.emplace_back(x, y);
+        if (dice.Below(3 + seed % 20) != 0) pixels.emplace_back(x, y);
       }
     }
+    if (seed % 5 == 0) std::ranges::reverse(pixels);
+    if (seed % 7 == 0) std::ranges::shuffle(pixels, std::mt19937(seed));
+    for (size_t node = 0; node < pixels.size(); ++node) ids(pixels[node]) = node;
     BandMinCut band;
     band.gains = dice.Gains(pixels.size());
     NaiveCut naive(band.gains);
@@ -202,6 +220,34 @@ TEST(GraphMinCut, MatchesNaiveSolverColdAndWarm) {
       }
       ASSERT_EQ(cut.Solve(), naive.Solve()) << "seed " << seed << ", round " << round;
     }
+  }
+}
+
+// Too large for the naive solver, and for levelling to settle: most of the flow goes by waves.
+TEST(GridMinCut, AgreesWithGraphMinCutWhereFlowTravelsFar) {
+  const cv::Rect grid(0, 0, 150, 100);
+  Dice dice(0);
+  dice.weight_range = 1000;
+  const GridMinCut::Weights planes = dice.Planes(grid.size());
+  std::vector<GraphMinCut::Edge> edges;
+  std::vector<int32_t> weights;
+  ForEachEdge(grid.size(), [&](int from, int to, int d) {
+    edges.push_back({from, to});
+    weights.push_back(planes[d](from));
+  });
+  GridMinCut cut(grid.size());
+  GraphMinCut graph(grid.area(), edges);
+  cut.SetPairs(planes);
+  graph.SetPairs(weights, weights);
+  cv::Mat1i gain(grid.size());
+  for (int round = 0; round < 3; ++round) {
+    dice.rng.fill(gain, cv::RNG::UNIFORM, -300, 220);
+    gain(cv::Rect(20 + 15 * round, 15, 80, 70)) += 110;
+    cut.SetTerminals(gain);
+    graph.SetTerminals({gain[0], gain.total()});
+    const cv::Mat1b sides = cut.Solve();
+    EXPECT_NEAR(cv::countNonZero(sides), grid.area() * 0.5, grid.area() * 0.25) << "a trivial cut";
+    ASSERT_EQ(Flatten(sides), graph.Solve());
   }
 }
 
