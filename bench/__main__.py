@@ -10,6 +10,9 @@ from bench.harness.server import ROOT, Server
 from bench.objects import accuracy
 from bench.objects.clicks import clicks
 from bench.objects.confidence import confidence
+from bench.speed.min_cut import min_cut
+from bench.speed.stages import outputs, stages
+from bench.speed.sweep import sweep
 
 SUITES: dict[str, Suite] = {
     "objects": accuracy.objects,
@@ -19,6 +22,10 @@ SUITES: dict[str, Suite] = {
     "main-object": accuracy.main_object,
     "clicks": clicks,
     "confidence": confidence,
+    "stages": stages,
+    "outputs": outputs,
+    "sweep": sweep,
+    "min-cut": min_cut,
     "check": check,
 }
 

@@ -29,3 +29,8 @@ def jpeg(pixels: Pixels, quality: int = 90) -> bytes:
 def with_noise(pixels: Pixels | Floats, sigma: float) -> Pixels:
     noise = np.random.default_rng(0).standard_normal(pixels.shape, np.float32)
     return np.clip(pixels + sigma * noise + 0.5, 0, 255).astype(np.uint8)
+
+
+def enlarge(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    """Bicubic, with noise: the result would otherwise be smoother than any camera's."""
+    return with_noise(cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC), sigma=3)

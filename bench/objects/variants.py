@@ -11,8 +11,6 @@ from bench.harness.images import Pixels
 from bench.objects.samples import BACKGROUND, OBJECT, UNKNOWN, Box, Sample, box_around
 
 LARGE_PIXELS = 12e6
-# An enlarged picture would otherwise be smoother than any camera's.
-LARGE_NOISE = 3
 LOW_QUALITY = 40
 # A part is thin if a disc of this share of the object's size does not fit into it.
 THIN = 0.04
@@ -52,8 +50,9 @@ def halved(sample: Sample) -> Sample:
 
 def enlarged(sample: Sample, pixel_count: float = LARGE_PIXELS) -> Sample:
     scale = (pixel_count / sample.truth.size)**0.5
-    pixels = cv2.resize(sample.pixels(), None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    return rescaled(sample, pixels, images.jpeg(images.with_noise(pixels, LARGE_NOISE)))
+    height, width = (round(scale * side) for side in sample.truth.shape)
+    pixels = images.enlarge(sample.pixels(), (width, height))
+    return rescaled(sample, pixels, images.jpeg(pixels))
 
 
 def padded(sample: Sample, padding: float) -> Sample:

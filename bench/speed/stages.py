@@ -1,0 +1,71 @@
+"""Where a request's time goes, and what each output adds to it."""
+from functools import partial
+from statistics import fmean, median
+
+import numpy as np
+from kerf.v1 import kerf_pb2 as pb
+
+from bench.harness import images
+from bench.harness.meter import measure
+from bench.harness.report import Table, times
+from bench.harness.run import Run
+from bench.objects.accuracy import LARGE_IMAGES, MAIN_ROW
+from bench.objects.samples import Sample, load
+from bench.objects.variants import enlarged
+
+REPEATS = 3
+OUTPUTS = {
+    "labels as PNG": pb.Outputs(labels_png=True),
+    "raw labels": pb.Outputs(labels_raw=True),
+    "RLE": pb.Outputs(rle=True),
+    "polygons": pb.Outputs(polygons=pb.PolygonOptions()),
+    "confidence": pb.Outputs(confidence=True),
+    "matte": pb.Outputs(alpha_png=True),
+    **{f"cut-out as {name}": pb.Outputs(cutout=pb.CutoutOptions(format=f"IMAGE_FORMAT_{name}"))
+       for name in ("PNG", "WEBP", "JPEG")},
+    **{f"overlay as {name}": pb.Outputs(overlay=pb.OverlayOptions(format=f"IMAGE_FORMAT_{name}"))
+       for name in ("PNG", "JPEG")},
+}
+
+
+def stage_times(run: Run, sample: Sample) -> list[float]:
+    reply = run.server.segment(sample.request(run.method))
+    timings = reply.value.timings
+    mask = images.decode(reply.value.objects[0].labels_png)
+    return [timings.decode_ms, timings.segment_ms, timings.encode_ms, reply.wall_ms, reply.cpu_ms,
+            measure(sample.pixels).cpu_ms, measure(partial(images.png, mask)).cpu_ms]
+
+
+def stages(run: Run) -> None:
+    """Time by stage, beside what OpenCV takes to decode the picture and encode the mask."""
+    table = Table("Milliseconds by stage", "set", "decode", "segment", "encode", "round trip",
+                  "server CPU", "floor: decode", "floor: encode")
+    samples = load(run.data, MAIN_ROW)
+    for row, chosen in ((MAIN_ROW, run.some(samples)),
+                        ("enlarged to 12 MP", map(enlarged, run.some(samples, LARGE_IMAGES)))):
+        if run.wants(row):
+            table.row(row, *np.mean([stage_times(run, sample) for sample in chosen], axis=0))
+
+
+def typical_reply(run: Run, sample: Sample, outputs: pb.Outputs) -> tuple[float, float]:
+    """The median CPU time of the whole request, and the median time of its segmentation."""
+    request = sample.request(run.method)
+    request.outputs.CopyFrom(outputs)
+    replies = [run.server.segment(request) for _ in range(REPEATS)]
+    return (median(reply.cpu_ms for reply in replies),
+            median(reply.value.timings.segment_ms for reply in replies))
+
+
+def outputs(run: Run) -> None:
+    """What each output adds to a request for statistics alone, at 0.3 and 12 MP."""
+    originals = run.some(load(run.data, MAIN_ROW), LARGE_IMAGES)
+    for megapixels in (0.3, 12):
+        if not run.wants(size := f"{megapixels} MP"):
+            continue
+        samples = [enlarged(sample, megapixels * 1e6) for sample in originals]
+        bare, segmenting = np.mean([typical_reply(run, s, pb.Outputs()) for s in samples], axis=0)
+        table = Table(f"Outputs at {size}, where segmenting takes {segmenting:.1f} ms", "output",
+                      "added CPU ms", "beside segmenting")
+        for name, wanted in OUTPUTS.items():
+            added = fmean(typical_reply(run, sample, wanted)[0] for sample in samples) - bare
+            table.row(name, added, times(added, segmenting))
