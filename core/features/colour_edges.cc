@@ -1,0 +1,60 @@
+#include "core/features/colour_edges.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <opencv2/imgproc.hpp>
+#include <vector>
+
+#include "core/features/lab.h"
+
+namespace kerf {
+
+ColourGradient DiZenzoGradient(const cv::Mat3b& rgb) {
+  cv::Mat3f smooth = rgb;
+  cv::GaussianBlur(smooth, smooth, {}, std::numbers::sqrt2, 0, cv::BORDER_REPLICATE);
+  cv::Mat3f dx;
+  cv::Mat3f dy;
+  cv::Sobel(smooth, dx, CV_32F, 1, 0, 1, 0.5, 0, cv::BORDER_REPLICATE);
+  cv::Sobel(smooth, dy, CV_32F, 0, 1, 1, 0.5, 0, cv::BORDER_REPLICATE);
+  const cv::Mat1f e = SquaredNorms(dx);
+  const cv::Mat1f g = SquaredNorms(dy);
+  cv::Mat1f twice_f;
+  cv::transform(dx.mul(dy), twice_f, cv::Matx13f(2, 2, 2));
+
+  ColourGradient gradient;
+  cv::Mat1f anisotropy;
+  cv::cartToPolar(e - g, twice_f, anisotropy, gradient.direction);
+  gradient.direction /= 2;
+  cv::sqrt((e + g + anisotropy) / 2, gradient.magnitude);
+  return gradient;
+}
+
+double HistogramSparseness(const cv::Mat1f& magnitude) {
+  constexpr int kBins = 256;
+  // The floor of 1 keeps a flat picture's rounding errors in the first bin.
+  const auto top = static_cast<float>(std::max(cv::norm(magnitude, cv::NORM_INF), 1.0) * 1.001);
+  cv::Mat histogram;
+  cv::calcHist(std::vector<cv::Mat>{magnitude}, {0}, cv::noArray(), histogram, {kBins}, {0, top});
+  const double root = std::sqrt(kBins);
+  return (root - cv::norm(histogram, cv::NORM_L1) / cv::norm(histogram, cv::NORM_L2)) / (root - 1);
+}
+
+cv::Mat1b CannyEdges(const ColourGradient& gradient, double quantile) {
+  constexpr double kLowRatio = 0.4;
+  // cv::Canny takes 16-bit derivatives; no magnitude exceeds 255.
+  constexpr double kFixedPoint = 64;
+  std::vector<float> sorted(gradient.magnitude.begin(), gradient.magnitude.end());
+  const auto rank = sorted.begin() + std::lround(quantile * static_cast<double>(sorted.size() - 1));
+  std::ranges::nth_element(sorted, rank);
+  const double high = *rank * kFixedPoint;
+
+  cv::Mat dx;
+  cv::Mat dy;
+  cv::polarToCart(gradient.magnitude * kFixedPoint, gradient.direction, dx, dy);
+  cv::Mat1b edges;
+  cv::Canny(cv::Mat1s(dx), cv::Mat1s(dy), edges, kLowRatio * high, high, /*L2gradient=*/true);
+  return edges;
+}
+
+}  // namespace kerf

@@ -1,0 +1,79 @@
+// A picture divided into numbered parts: superpixels, connected pieces or regions.
+#pragma once
+
+#include <numeric>
+#include <opencv2/core/mat.hpp>
+#include <vector>
+
+namespace kerf {
+
+// Numbers the groups that some items form, from 0 and in the order of their first items.
+struct Grouping {
+  std::vector<int> group_of;
+  int count = 0;
+};
+
+// Union-find.
+class DisjointSets {
+ public:
+  explicit DisjointSets(int count) : parents_(count) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+
+  void Join(int a, int b) {
+    a = Root(a);
+    b = Root(b);
+    parents_[std::max(a, b)] = std::min(a, b);
+  }
+
+  Grouping Groups() const;
+
+ private:
+  int Root(int item) {
+    while (parents_[item] != item) item = parents_[item] = parents_[parents_[item]];
+    return item;
+  }
+
+  std::vector<int> parents_;  // No item's parent comes after it.
+};
+
+struct Partition {
+  cv::Mat1i ids;  // Continuous, and from 0 to count - 1.
+  int count = 0;
+};
+
+// From a grouping of the pixels in row-major order.
+Partition ToPartition(const Grouping& pixels, cv::Size size);
+
+// Gives each pixel the value of its part.
+cv::Mat1i Paint(const Partition& partition, const std::vector<int>& values);
+
+// Calls visit(p, q) with the row-major indices of every two pixels that share a side.
+template <typename Visit>
+void ForEachNeighbourPair(cv::Size size, Visit visit) {
+  for (int y = 0, pixel = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x, ++pixel) {
+      if (x > 0) visit(pixel - 1, pixel);
+      if (y > 0) visit(pixel - size.width, pixel);
+    }
+  }
+}
+
+// The 4-connected pieces that form when neighbours p and q are joined wherever together(p, q).
+template <typename Together>
+Partition ConnectedPieces(cv::Size size, Together together) {
+  DisjointSets sets(size.area());
+  ForEachNeighbourPair(size, [&](int p, int q) {
+    if (together(p, q)) sets.Join(p, q);
+  });
+  return ToPartition(sets.Groups(), size);
+}
+
+// The 4-connected pieces of equal value in a continuous image.
+template <typename Value>
+Partition FlatZones(const cv::Mat_<Value>& image) {
+  const Value* values = image[0];
+  return ConnectedPieces(image.size(), [&](int p, int q) { return values[p] == values[q]; });
+}
+
+}  // namespace kerf

@@ -1,0 +1,115 @@
+// Which regions touch which, and the greedy merging of neighbours.
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "absl/container/inlined_vector.h"
+#include "core/context.h"
+#include "core/cut/min_cut.h"
+#include "core/features/lab.h"
+#include "core/regions/partition.h"
+
+namespace kerf {
+
+// Merging ends at whichever comes first. The limits do not affect the order of the merges, so the
+// results for different limits nest.
+struct MergeLimits {
+  float max_cost = std::numeric_limits<float>::infinity();
+  int min_regions = 1;
+};
+
+// What merging asks of, and tells, the owner of the regions' and borders' statistics.
+struct MergeRules {
+  std::function<float(int region)> area;
+  std::function<float(int region, int neighbour, int border)> cost;
+  std::function<void(int kept, int absorbed)> join_regions;
+  std::function<void(int kept, int absorbed)> join_borders;
+};
+
+class RegionGraph {
+ public:
+  explicit RegionGraph(int region_count) : links_(region_count) {}
+
+  // The number of the border between two different regions. A new border gets the next number.
+  int Connect(int a, int b);
+
+  const std::vector<GraphMinCut::Edge>& borders() const { return borders_; }
+
+  // Joins the cheapest pair of neighbours, again and again.
+  Grouping Merge(const MergeRules& rules, MergeLimits limits, const Context& context) &&;
+
+ private:
+  class Merger;
+  struct Link {
+    int neighbour;
+    int border;
+  };
+
+  // The border's number, or -1.
+  int Find(int a, int b) const;
+
+  std::vector<absl::InlinedVector<Link, 8>> links_;
+  std::vector<GraphMinCut::Edge> borders_;
+};
+
+// Merges the parts of `partition`. A Region has an `area`; it and Border add up with +=.
+// measure(p, q) gives the Border between two neighbouring pixels, and cost(a, b, border) the price
+// of joining two Regions.
+template <typename Region, typename Measure, typename Cost>
+Partition MergeRegions(const Partition& partition, std::vector<Region> regions, Measure measure,
+                       Cost cost, MergeLimits limits, const Context& context) {
+  RegionGraph graph(partition.count);
+  std::vector<decltype(measure(0, 0))> borders;
+  const int* ids = partition.ids[0];
+  ForEachNeighbourPair(partition.ids.size(), [&](int p, int q) {
+    if (ids[p] == ids[q]) return;
+    const size_t border = graph.Connect(ids[p], ids[q]);
+    if (border == borders.size()) borders.emplace_back();
+    borders[border] += measure(p, q);
+  });
+  const MergeRules rules = {
+      .area = [&](int region) { return regions[region].area; },
+      .cost = [&](int a, int b,
+                  int border) { return cost(regions[a], regions[b], borders[border]); },
+      .join_regions = [&](int kept, int absorbed) { regions[kept] += regions[absorbed]; },
+      .join_borders = [&](int kept, int absorbed) { borders[kept] += borders[absorbed]; }};
+  const Grouping groups = std::move(graph).Merge(rules, limits, context);
+  return {Paint(partition, groups.group_of), groups.count};
+}
+
+// The mean of some measure along a border.
+struct BorderMean {
+  float length = 0;
+  float sum = 0;
+
+  float mean() const { return sum / length; }
+  void operator+=(const BorderMean& other) {
+    length += other.length;
+    sum += other.sum;
+  }
+};
+
+// A region's area and mean colour.
+struct Patch {
+  float area = 0;
+  cv::Vec3f sum;
+
+  float DistanceTo(const Patch& other) const {
+    return Distance(sum / area, other.sum / other.area);
+  }
+  void operator+=(const Patch& other) {
+    area += other.area;
+    sum += other.sum;
+  }
+};
+
+// `colours` is continuous.
+std::vector<Patch> MeasurePatches(const Partition& partition, const cv::Mat3f& colours);
+
+// Joins each part of under `min_area` pixels to the neighbour nearest in mean colour.
+Partition AbsorbSmallParts(const Partition& partition, const cv::Mat3f& colours, float min_area,
+                           const Context& context);
+
+}  // namespace kerf

@@ -1,0 +1,57 @@
+#include "core/regions/segment_regions.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "absl/strings/str_format.h"
+#include "core/regions/methods.h"
+#include "core/regions/pyramid.h"
+#include "core/regions/settle.h"
+
+namespace kerf {
+namespace {
+
+constexpr int kMaxRegions = std::numeric_limits<uint16_t>::max();
+// Keeps the price of a block's outline within kMaxPottsCost.
+constexpr double kMaxGamma = 100'000;
+
+absl::Status CheckRange(const char* name, double value, double least, double most) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s is %.10g, but must be from %.10g to %.10g", name, value, least, most));
+}
+
+}  // namespace
+
+absl::Status RegionOptions::Validate() const {
+  absl::Status status =
+      CheckRange("max_iterations", max_iterations, 1, std::numeric_limits<int>::max());
+  status.Update(CheckRange("coarseness", coarseness, 0, 1));
+  status.Update(CheckRange("region_count", region_count, 0, kMaxRegions));
+  status.Update(CheckRange("gamma", gamma, 0, kMaxGamma));
+  return status;
+}
+
+absl::StatusOr<RegionResult> SegmentRegions(const Picture& picture, const RegionOptions& options,
+                                            const Context& context) {
+  if (const absl::Status status = options.Validate(); !status.ok()) return status;
+  Pyramid pyramid = StartPyramid(picture, context);
+  RegionResult result = options.method == RegionMethod::kAuto
+                            ? FindAutoRegions(pyramid, options, context)
+                            : FindPaperRegions(pyramid, options, context);
+  result.labels = EnlargeLabels(result.labels, pyramid, context);
+  NumberInScanOrder(result.labels, result.region_count, context);
+  return result;
+}
+
+int64_t RegionMemoryBytes(cv::Size size, const RegionOptions& options) {
+  // The labels (2), the level below them (0.5), the pyramid (1) and a flattened copy (3).
+  constexpr int64_t kBytesPerPixel = 7;
+  constexpr int64_t kFixedBytes = 1 << 20;
+  const int64_t bytes_per_detail_pixel = options.method == RegionMethod::kAuto ? 400 : 1200;
+  const int64_t pixels = int64_t{size.width} * size.height;
+  return kFixedBytes + kBytesPerPixel * pixels +
+         bytes_per_detail_pixel * std::min<int64_t>(pixels, kDetailPixels);
+}
+
+}  // namespace kerf

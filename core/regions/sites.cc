@@ -1,0 +1,104 @@
+#include "core/regions/sites.h"
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+#include <utility>
+
+#include "core/features/lab.h"
+#include "core/regions/region_graph.h"
+
+namespace kerf {
+namespace {
+
+cv::Point Step(int direction) { return {kNeighbourDx[direction], kNeighbourDy[direction]}; }
+
+// The pixels that have a neighbour in this direction.
+cv::Rect WithNeighbour(cv::Size size, int direction) {
+  const cv::Rect frame({}, size);
+  return frame & (frame - Step(direction));
+}
+
+void GatherMeans(const cv::Mat& features, Sites& sites) {
+  const int dimensions = features.channels();
+  const size_t pixels = features.total();
+  const int* ids = sites.partition.ids[0];
+  const auto* values = features.ptr<float>();
+  cv::Mat1d sums(sites.partition.count, dimensions, 0.0);
+  sites.areas.resize(sites.partition.count);
+  for (size_t pixel = 0; pixel < pixels; ++pixel, values += dimensions) {
+    ++sites.areas[ids[pixel]];
+    double* sum = sums[ids[pixel]];
+    for (int axis = 0; axis < dimensions; ++axis) sum[axis] += values[axis];
+  }
+  sites.means.create(dimensions, sites.partition.count);
+  double scatter = cv::norm(features, cv::NORM_L2SQR);
+  for (int site = 0; site < sums.rows; ++site) {
+    for (int axis = 0; axis < dimensions; ++axis) {
+      const double mean = sums(site, axis) / sites.areas[site];
+      sites.means(axis, site) = static_cast<float>(mean);
+      scatter -= mean * sums(site, axis);
+    }
+  }
+  sites.scatter = std::max(scatter, 0.0);
+}
+
+PottsGraph GatherPairs(const PixelField& field, const Partition& partition,
+                       const Context& context) {
+  RegionGraph graph(partition.count);
+  std::vector<float> weights;
+  for (int direction = 0; direction < 4; ++direction) {
+    context.Checkpoint();
+    const cv::Rect area = WithNeighbour(partition.ids.size(), direction);
+    const cv::Point step = Step(direction);
+    for (int y = area.y; y < area.br().y; ++y) {
+      const int* here = partition.ids[y];
+      const int* there = partition.ids[y + step.y];
+      for (int x = area.x; x < area.br().x; ++x) {
+        if (here[x] == there[x + step.x]) continue;
+        const size_t edge = graph.Connect(here[x], there[x + step.x]);
+        if (edge == weights.size()) weights.push_back(0);
+        weights[edge] += field.pair_weights[direction](y, x);
+      }
+    }
+  }
+  PottsGraph pairs = {graph.borders(), std::vector<int32_t>(weights.size())};
+  std::ranges::transform(weights, pairs.weights.begin(), [](float sum) { return cvRound(sum); });
+  return pairs;
+}
+
+}  // namespace
+
+std::array<cv::Mat1f, 4> ContrastWeights(const cv::Mat3f& colours, double gamma) {
+  // Where the picture is flat, rounding errors must not pass for contrast.
+  constexpr double kMinEta = 0.01;
+  // Keeps the weights clear of denormal numbers, which are slow.
+  constexpr double kMinExponent = -30;
+  std::array<cv::Mat1f, 4> weights;
+  double total = 0;
+  double pairs = 0;
+  for (int direction = 0; direction < 4; ++direction) {
+    weights[direction] = cv::Mat1f::zeros(colours.size());
+    const cv::Rect area = WithNeighbour(colours.size(), direction);
+    if (area.empty()) continue;
+    SquaredNorms(colours(area) - colours(area + Step(direction))).copyTo(weights[direction](area));
+    total += cv::sum(weights[direction])[0];
+    pairs += area.area();
+  }
+  const double eta = std::max(2 * total / std::max(pairs, 1.0), kMinEta);
+  for (cv::Mat1f& plane : weights) {
+    plane *= -1 / eta;
+    cv::exp(cv::max(plane, kMinExponent), plane);
+    plane *= gamma;
+  }
+  return weights;
+}
+
+Sites GatherSites(const PixelField& field, Partition partition, const Context& context) {
+  Sites sites;
+  sites.partition = std::move(partition);
+  GatherMeans(field.features, sites);
+  sites.graph = GatherPairs(field, sites.partition, context);
+  return sites;
+}
+
+}  // namespace kerf
