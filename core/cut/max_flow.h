@@ -72,17 +72,17 @@ class MaxFlow {
 
   // How much of the side's excess can still move from `node` along `arc`.
   template <int kSide>
-  int32_t& Room(int node, int arc) const {
-    if constexpr (kSide == kSource) return graph_.Residual(node, arc);
-    return graph_.Residual(graph_.Head(node, arc), graph_.Reverse(arc));
+  static int32_t& Room(const Topology& graph, int node, int arc) {
+    if constexpr (kSide == kSource) return graph.Residual(node, arc);
+    return graph.Residual(graph.Head(node, arc), graph.Reverse(arc));
   }
 
   // Moves as much of the side's excess as fits.
   template <int kSide>
   void Push(int node, int arc) {
-    const int32_t amount = std::min(Room<kSide>(node, arc), kSide * excess_[node]);
-    Room<kSide>(node, arc) -= amount;
-    Room<-kSide>(node, arc) += amount;
+    const int32_t amount = std::min(Room<kSide>(graph_, node, arc), kSide * excess_[node]);
+    Room<kSide>(graph_, node, arc) -= amount;
+    Room<-kSide>(graph_, node, arc) += amount;
     excess_[node] -= kSide * amount;
     excess_[graph_.Head(node, arc)] += kSide * amount;
   }
@@ -118,10 +118,13 @@ class MaxFlow {
   bool Search() {
     RenewStamps();
     // Locals stay in registers, while any store to an int could change a member.
+    const Topology graph = graph_;
+    const int32_t* const excess = excess_;
+    uint32_t* const stamps = stamps_.data();
     const uint32_t first = first_stamp_;
     int count = 0;
     const auto add = [&](const Visit& visit) {
-      stamps_[visit.node] = first + count;
+      stamps[visit.node] = first + count;
       visits_[count++] = visit;
     };
     for (const int root : roots_) add({root, std::numeric_limits<int32_t>::max(), 0});
@@ -131,15 +134,18 @@ class MaxFlow {
       const int node = visits_[i].node;
       const int32_t spare = visits_[i].spare;
       if (spare <= 0) continue;
-      graph_.ForEachArc(
-          node, [&](int arc) { return stamps_[graph_.Head(node, arc)] < first; },
+      graph.ForEachArc(
+          node,
+          [&](int arc) -> bool {
+            const int head = graph.Head(node, arc);
+            return (stamps[head] < first) & (kSide * excess[head] <= 0) &
+                   (Room<kSide>(graph, node, arc) > 0);
+          },
           [&](int arc) {
-            const int head = graph_.Head(node, arc);
-            const int32_t room = Room<kSide>(node, arc);
-            const int32_t load = -kSide * excess_[head];
-            if (room == 0 || load < 0) return;
+            const int head = graph.Head(node, arc);
+            const int32_t load = -kSide * excess[head];
             found |= load > 0;
-            add({head, std::min(spare, room) - load, graph_.Reverse(arc)});
+            add({head, std::min(spare, Room<kSide>(graph, node, arc)) - load, graph.Reverse(arc)});
           });
     }
     visit_count_ = count;
@@ -156,7 +162,8 @@ class MaxFlow {
         node,
         [&](int arc) {
           // Unvisited nodes wrap around to large positions.
-          return stamps_[graph_.Head(node, arc)] - first_stamp_ < static_cast<uint32_t>(index);
+          return (stamps_[graph_.Head(node, arc)] - first_stamp_ < static_cast<uint32_t>(index)) &
+                 (Room<kSide>(graph_, node, arc) > 0);
         },
         [&](int arc) { Push<kSide>(node, arc); });
   }
