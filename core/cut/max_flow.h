@@ -70,6 +70,9 @@ class MaxFlow {
     int32_t parent_arc;
   };
 
+  // Unlike &&, does not branch: these conditions cannot be predicted.
+  static bool AllOf(auto... conditions) { return (static_cast<int>(conditions) & ...) != 0; }
+
   // How much of the side's excess can still move from `node` along `arc`.
   template <int kSide>
   static int32_t& Room(const Topology& graph, int node, int arc) {
@@ -136,10 +139,10 @@ class MaxFlow {
       if (spare <= 0) continue;
       graph.ForEachArc(
           node,
-          [&](int arc) -> bool {
+          [&](int arc) {
             const int head = graph.Head(node, arc);
-            return (stamps[head] < first) & (kSide * excess[head] <= 0) &
-                   (Room<kSide>(graph, node, arc) > 0);
+            return AllOf(stamps[head] < first, kSide * excess[head] <= 0,
+                         Room<kSide>(graph, node, arc) > 0);
           },
           [&](int arc) {
             const int head = graph.Head(node, arc);
@@ -162,8 +165,8 @@ class MaxFlow {
         node,
         [&](int arc) {
           // Unvisited nodes wrap around to large positions.
-          return (stamps_[graph_.Head(node, arc)] - first_stamp_ < static_cast<uint32_t>(index)) &
-                 (Room<kSide>(graph_, node, arc) > 0);
+          const uint32_t position = stamps_[graph_.Head(node, arc)] - first_stamp_;
+          return AllOf(position < static_cast<uint32_t>(index), Room<kSide>(graph_, node, arc) > 0);
         },
         [&](int arc) { Push<kSide>(node, arc); });
   }
