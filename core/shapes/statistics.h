@@ -24,6 +24,9 @@ struct SegmentStatistics {
 SegmentStatistics MeasureMask(const Picture& picture, const cv::Mat1b& mask,
                               const Context& context = {});
 
+// The box alone.
+cv::Rect BoundingBox(const cv::Mat1b& mask, const Context& context = {});
+
 // Indexed by label.
 std::vector<SegmentStatistics> MeasureRegions(const Picture& picture, const cv::Mat1w& labels,
                                               int count, const Context& context = {});
