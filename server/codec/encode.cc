@@ -1,0 +1,175 @@
+#include "server/codec/encode.h"
+
+#include <cstdio>  // jpeglib.h needs FILE.
+// clang-format off
+#include <jpeglib.h>
+// clang-format on
+#include <webp/encode.h>
+
+#include <new>
+#include <opencv2/imgproc.hpp>
+
+#include "absl/strings/str_format.h"
+#include "server/codec/bytes.h"
+#include "server/codec/owned.h"
+#include "server/codec/png_writer.h"
+
+namespace kerf {
+namespace {
+
+// From this quality on, JPEG keeps colour at full resolution, so that a cut's edge does not bleed.
+constexpr int kFullChromaQuality = 90;
+// Of libwebp's 0 to 6: under half the time of its default, for a few percent more bytes.
+constexpr int kWebpEffort = 2;
+// Each thread's buffers for one strip.
+constexpr int64_t kWorkingBytes = 4 << 20;
+
+// Has libjpeg write into a string, which it doubles when full.
+struct StringDestination : jpeg_destination_mgr {
+  StringDestination() : jpeg_destination_mgr() {
+    init_destination = [](j_compress_ptr jpeg) { jpeg->dest->empty_output_buffer(jpeg); };
+    empty_output_buffer = [](j_compress_ptr jpeg) -> boolean {
+      auto& self = *static_cast<StringDestination*>(jpeg->dest);
+      const size_t used = self.file.size();
+      self.file.resize(std::max<size_t>(2 * used, 1 << 16));
+      self.next_output_byte = reinterpret_cast<JOCTET*>(&self.file[used]);
+      self.free_in_buffer = self.file.size() - used;
+      return TRUE;
+    };
+    term_destination = [](j_compress_ptr jpeg) {
+      auto& self = *static_cast<StringDestination*>(jpeg->dest);
+      self.file.resize(self.file.size() - self.free_in_buffer);
+    };
+  }
+
+  std::string file;
+};
+
+std::string WriteJpeg(const cv::Mat3b& rgb, int quality, const Context& context) {
+  jpeg_error_mgr errors{};
+  jpeg_compress_struct jpeg{};
+  jpeg.err = jpeg_std_error(&errors);
+  errors.error_exit = [](j_common_ptr) { throw std::bad_alloc(); };  // Nothing else can go wrong.
+  jpeg_create_compress(&jpeg);
+  const Owned<jpeg_compress_struct, jpeg_destroy_compress> owner(&jpeg);
+  StringDestination destination;
+  jpeg.dest = &destination;
+  jpeg.image_width = rgb.cols;
+  jpeg.image_height = rgb.rows;
+  jpeg.input_components = 3;
+  jpeg.in_color_space = JCS_RGB;
+  jpeg_set_defaults(&jpeg);
+  jpeg_set_quality(&jpeg, quality, TRUE);
+  if (quality >= kFullChromaQuality) {
+    jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;
+  }
+  jpeg_start_compress(&jpeg, TRUE);
+  for (int y = 0; y < rgb.rows; ++y) {
+    if (y % 32 == 0) context.Checkpoint();
+    auto* row = const_cast<JSAMPLE*>(rgb.ptr(y));
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  return std::move(destination.file);
+}
+
+// WebP shares colour between neighbours, so a cut-out's transparent black would dull its rim. The
+// rim's colours are spread a little way under the transparency instead.
+void FillArgb(const Picture& picture, const WebPPicture& webp, const Context& context) {
+  context.ForEachStrip(picture.rgb.size(), [&](cv::Range rows) {
+    cv::Mat3b spread;
+    if (!picture.alpha.empty())
+      cv::dilate(picture.rgb.rowRange(rows), spread, cv::Mat1b::ones(5, 5));
+    for (int y = rows.start; y < rows.end; ++y) {
+      uint32_t* const argb = webp.argb + int64_t{y} * webp.argb_stride;
+      for (int x = 0; x < picture.rgb.cols; ++x) {
+        const uint32_t alpha = picture.alpha.empty() ? 255 : picture.alpha(y, x);
+        const cv::Vec3b& rgb = alpha == 0 ? spread(y - rows.start, x) : picture.rgb(y, x);
+        argb[x] = alpha << 24 | rgb[0] << 16 | rgb[1] << 8 | rgb[2];
+      }
+    }
+  });
+}
+
+absl::StatusOr<std::string> WriteWebp(const Picture& picture, int quality, const Context& context) {
+  WebPConfig config;
+  WebPPicture webp;
+  const bool versions_match = WebPConfigInit(&config) && WebPPictureInit(&webp);
+  CV_Assert(versions_match);
+  config.quality = quality;
+  config.method = kWebpEffort;
+  webp.use_argb = 1;
+  webp.width = picture.rgb.cols;
+  webp.height = picture.rgb.rows;
+  const Owned<WebPPicture, WebPPictureFree> picture_owner(&webp);
+  if (!WebPPictureAlloc(&webp)) throw std::bad_alloc();
+  FillArgb(picture, webp, context);
+
+  WebPMemoryWriter writer;
+  WebPMemoryWriterInit(&writer);
+  const Owned<WebPMemoryWriter, WebPMemoryWriterClear> writer_owner(&writer);
+  webp.writer = WebPMemoryWrite;
+  webp.custom_ptr = &writer;
+  webp.user_data = const_cast<Context*>(&context);
+  webp.progress_hook = [](int /*percent*/, const WebPPicture* running) -> int {
+    const auto& should_stop = static_cast<const Context*>(running->user_data)->should_stop;
+    return !(should_stop && should_stop());
+  };
+  if (WebPEncode(&config, &webp)) return std::string(AsText(writer.mem, writer.size));
+  context.Checkpoint();
+  if (webp.error_code != VP8_ENC_ERROR_PARTITION0_OVERFLOW &&
+      webp.error_code != VP8_ENC_ERROR_PARTITION_OVERFLOW) {
+    throw std::bad_alloc();
+  }
+  return absl::InvalidArgumentError(
+      "the picture has more detail than WebP can hold; limit its size or choose PNG");
+}
+
+absl::Status CheckSides(cv::Size size, const char* format, int longest) {
+  if (std::max(size.width, size.height) <= longest) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%dx%d is past %s's limit of %d pixels a side; limit the size or choose PNG",
+                      size.width, size.height, format, longest));
+}
+
+}  // namespace
+
+std::string EncodeGreyPng(const cv::Mat1b& grey, const Context& context) {
+  return WritePng(grey, {}, context);
+}
+
+std::string EncodeLabelPng(const cv::Mat1w& labels, const Context& context) {
+  return WritePng(labels, {}, context);
+}
+
+absl::StatusOr<std::string> EncodePicture(const Picture& picture, OutputFormat format, int quality,
+                                          const Context& context) {
+  if (format == OutputFormat::kPng) return WritePng(picture.rgb, picture.alpha, context);
+  if (quality < 1 || quality > 100) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("quality is %d; it must be from 1 to 100", quality));
+  }
+  const cv::Size size = picture.rgb.size();
+  if (format == OutputFormat::kWebp) {
+    if (absl::Status fits = CheckSides(size, "WebP", WEBP_MAX_DIMENSION); !fits.ok()) return fits;
+    return WriteWebp(picture, quality, context);
+  }
+  if (!picture.alpha.empty()) return absl::InvalidArgumentError("JPEG cannot hold transparency");
+  if (absl::Status fits = CheckSides(size, "JPEG", JPEG_MAX_DIMENSION); !fits.ok()) return fits;
+  return WriteJpeg(picture.rgb, quality, context);
+}
+
+// Noise does not compress, and is held twice while the strips are joined.
+int64_t GreyPngMemoryBytes(cv::Size size, int bytes_per_pixel) {
+  const int64_t raw = (int64_t{size.width} * bytes_per_pixel + 1) * size.height;
+  return 2 * raw + std::min(kWorkingBytes, 2 * raw + (1 << 19));
+}
+
+int64_t EncodeMemoryBytes(cv::Size size, OutputFormat format) {
+  if (format == OutputFormat::kPng) return GreyPngMemoryBytes(size, 4);
+  // JPEG: the file as it grows. WebP: ARGB, YUVA, and the lossless coder of its alpha.
+  const int pixel_bytes = format == OutputFormat::kJpeg ? 12 : 36;
+  return (size.width + int64_t{16}) * (size.height + 16) * pixel_bytes + kWorkingBytes;
+}
+
+}  // namespace kerf

@@ -1,0 +1,193 @@
+#include "server/codec/raster.h"
+
+#include <cstring>
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+
+#include "absl/strings/str_cat.h"
+#include "server/codec/readers/reader.h"
+
+namespace kerf {
+namespace {
+
+std::unique_ptr<Reader> Open(ImageFormat format, std::string_view file, const Context& context) {
+  switch (format) {
+    case ImageFormat::kJpeg:
+      return OpenJpeg(file, context);
+    case ImageFormat::kPng:
+      return OpenPng(file, context);
+    case ImageFormat::kWebp:
+      return OpenWebp(file);
+    case ImageFormat::kTiff:
+      return OpenTiff(file);
+    case ImageFormat::kGif:
+      return OpenGif(file);
+    case ImageFormat::kBmp:
+      return OpenBmp(file);
+    default:
+      return OpenHeif(file, format == ImageFormat::kAvif);
+  }
+}
+
+// Calls use(format, reader, the header as the options would have it), and reports any BadFile.
+template <class Result, class Use>
+absl::StatusOr<Result> WithReader(std::string_view file, const DecodeOptions& options,
+                                  const Context& context, Use use) {
+  const auto refuse = [&](absl::string_view cause) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(cause, "; send one of ", options.formats.ToString()));
+  };
+  const absl::StatusOr<ImageFormat> format = IdentifyFormat(file);
+  if (!format.ok()) return refuse(format.status().message());
+  if (!options.formats.Contains(*format)) {
+    return refuse(absl::StrCat(FormatName(*format), " is turned off on this server"));
+  }
+  try {
+    const std::unique_ptr<Reader> reader = Open(*format, file, context);
+    Header header = reader->header();
+    if (header.size.empty()) throw BadFile("its header gives no valid size");
+    if (options.stored_orientation) header.orientation = 1;
+    return use(*format, *reader, header);
+  } catch (const BadFile& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("cannot read this ", FormatName(*format), ": ", error.what()));
+  }
+}
+
+bool Transposes(int orientation) { return orientation >= 5; }
+
+cv::Size UprightSize(const Header& header) {
+  return Transposes(header.orientation) ? cv::Size(header.size.height, header.size.width)
+                                        : header.size;
+}
+
+// Copies stored rows, the first of them row `top`, to where the orientation puts them.
+void Place(const cv::Mat& rows, int top, int orientation, cv::Mat& upright) {
+  const bool mirror_x =
+      orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
+  const bool mirror_y =
+      orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
+  const cv::Mat turned = Transposes(orientation) ? cv::Mat(rows.t()) : rows;
+  cv::Rect area(0, top, rows.cols, rows.rows);
+  if (Transposes(orientation)) area = cv::Rect(top, 0, rows.rows, rows.cols);
+  if (mirror_x) area.x = upright.cols - area.br().x;
+  if (mirror_y) area.y = upright.rows - area.br().y;
+  if (mirror_x || mirror_y) {
+    cv::flip(turned, upright(area), mirror_x && mirror_y ? -1 : static_cast<int>(mirror_x));
+  } else {
+    turned.copyTo(upright(area));
+  }
+}
+
+// Assembles a Raster from a reader's rows, each strip while it is in the cache.
+class RasterBuilder {
+ public:
+  RasterBuilder(const Header& header, Narrowing narrowing, const Context& context)
+      : header_(header), narrowing_(narrowing), context_(context) {
+    raster_.colour.create(UprightSize(header), CV_8UC(header.colour_channels));
+    if (header.has_alpha) raster_.alpha.create(UprightSize(header));
+    raster_.icc_profile = header.icc_profile;
+    raster_.sixteen_bit = header.sixteen_bit;
+    raster_.lossy = header.lossy;
+  }
+
+  void Add(const cv::Mat& rows) {
+    for (int y = 0; y < rows.rows; y += header_.StripRows()) {
+      context_.Checkpoint();
+      AddStrip(rows.rowRange(y, std::min(rows.rows, y + header_.StripRows())));
+    }
+  }
+
+  Raster Finish() && {
+    CV_Assert(top_ == header_.size.height);  // Or stale memory would show.
+    if (opaque_) raster_.alpha.release();
+    return std::move(raster_);
+  }
+
+ private:
+  void AddStrip(cv::Mat colour) {
+    cv::Mat alpha;
+    if (header_.has_alpha) {
+      cv::extractChannel(colour, alpha, header_.colour_channels);
+      colour = WithoutAlpha(colour);
+    }
+    if (header_.sixteen_bit) {
+      colour.convertTo(colour, CV_8U, narrowing_ == Narrowing::kScale ? 1 / 257.0 : 1);
+      if (header_.has_alpha) alpha.convertTo(alpha, CV_8U, 1 / 257.0);
+    }
+    if (header_.premultiplied) {
+      cv::Mat weights;
+      cv::cvtColor(alpha, weights, cv::COLOR_GRAY2RGB);
+      cv::divide(colour, weights, colour, 255);
+    }
+    Place(colour, top_, header_.orientation, raster_.colour);
+    if (header_.has_alpha) {
+      Place(alpha, top_, header_.orientation, raster_.alpha);
+      opaque_ = opaque_ && cv::countNonZero(alpha != 255) == 0;
+    }
+    top_ += colour.rows;
+  }
+
+  static cv::Mat WithoutAlpha(const cv::Mat& pixels) {
+    cv::Mat colour(pixels.size(), CV_MAKETYPE(pixels.depth(), pixels.channels() - 1));
+    if (pixels.channels() == 4) {
+      cv::cvtColor(pixels, colour, cv::COLOR_RGBA2RGB);
+    } else {
+      constexpr int kSameChannels[] = {0, 0, 1, 1, 2, 2, 3, 3};
+      cv::mixChannels(&pixels, 1, &colour, 1, kSameChannels, colour.channels());
+    }
+    return colour;
+  }
+
+  const Header& header_;
+  const Narrowing narrowing_;
+  const Context& context_;
+  Raster raster_;
+  int top_ = 0;
+  bool opaque_ = true;
+};
+
+int64_t DecodeBytes(const Header& header) {
+  // Grey and CMYK planes live on beside the RGB that is made of them.
+  const int pixel_bytes = header.Channels() + (header.colour_channels == 3 ? 0 : 3);
+  // A strip of the widest samples, in each of the forms that it passes through.
+  const double strip_bytes = 48.0 * (header.StripRows() + 1) * header.size.width;
+  // Little CMS expands a profile's tables to floats.
+  const double profile_bytes =
+      header.icc_profile.empty() ? 0 : 8.0 * header.icc_profile.size() + (4 << 20);
+  constexpr double kCodecState = 1 << 18;
+  constexpr double kBeyondAnyMemory = 1e18;
+  return std::min(kBeyondAnyMemory, header.Pixels() * pixel_bytes + header.work_bytes +
+                                        strip_bytes + profile_bytes + kCodecState);
+}
+
+}  // namespace
+
+absl::StatusOr<Raster> ReadRaster(std::string_view file, const DecodeOptions& options,
+                                  Narrowing narrowing, const Context& context) {
+  return WithReader<Raster>(file, options, context,
+                            [&](ImageFormat, Reader& reader, const Header& header) {
+                              RasterBuilder builder(header, narrowing, context);
+                              reader.Read([&](const cv::Mat& rows) { builder.Add(rows); });
+                              return std::move(builder).Finish();
+                            });
+}
+
+absl::StatusOr<ImageInfo> ProbeImage(std::string_view file, const DecodeOptions& options) {
+  return WithReader<ImageInfo>(file, options, {},
+                               [](ImageFormat format, Reader&, const Header& header) {
+                                 return ImageInfo{format, UprightSize(header), DecodeBytes(header)};
+                               });
+}
+
+Raster RasterOfPixels(const cv::Mat& pixels, const Context& context) {
+  Header header;
+  header.size = pixels.size();
+  header.colour_channels = std::min(pixels.channels(), 3);
+  header.has_alpha = pixels.channels() == 4;
+  RasterBuilder builder(header, Narrowing::kScale, context);
+  builder.Add(pixels);
+  return std::move(builder).Finish();
+}
+
+}  // namespace kerf

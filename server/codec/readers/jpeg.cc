@@ -1,0 +1,153 @@
+// JPEG, straight from libjpeg-turbo: at thumbnail sizes libvips' pipeline costs as much as the
+// decoding, and its errors go to one buffer for all threads.
+#include <cstdio>  // jpeglib.h needs FILE.
+// clang-format off
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include <array>
+#include <cstdlib>
+#include <opencv2/core.hpp>
+#include <vector>
+
+#include "server/codec/bytes.h"
+#include "server/codec/owned.h"
+#include "server/codec/readers/reader.h"
+
+namespace kerf {
+namespace {
+
+constexpr int kExifMarker = JPEG_APP0 + 1;
+constexpr int kIccMarker = JPEG_APP0 + 2;
+// Encoders write about ten. Each costs a pass over the picture, however few bytes it has.
+constexpr int kMaxScans = 200;
+
+// libjpeg keeps all its state in objects that jpeg_destroy frees, so it is safe to unwind through.
+[[noreturn]] void Fail(j_common_ptr jpeg) {
+  const int parameter = jpeg->err->msg_parm.i[0];
+  switch (jpeg->err->msg_code) {
+    case JERR_BAD_PRECISION:
+      throw BadFile(std::to_string(parameter) + "-bit JPEG is not supported");
+    case JERR_SOF_UNSUPPORTED:
+      throw BadFile(parameter % 4 == 3 ? "lossless JPEG is not supported"
+                                       : "hierarchical JPEG is not supported");
+    case JERR_EMPTY_IMAGE:
+      throw BadFile("its header gives no size (DNL markers are not supported)");
+    case JWRN_JPEG_EOF:
+      throw BadFile(kTruncated);
+    case JWRN_HIT_MARKER:
+      throw BadFile("its pixel data ends early: the file is truncated or corrupt");
+    default:
+      std::array<char, JMSG_LENGTH_MAX> message{};
+      jpeg->err->format_message(jpeg, message.data());
+      throw BadFile(message.data());
+  }
+}
+
+class JpegReader : public Reader {
+ public:
+  JpegReader(std::string_view file, const Context& context) : context_(context) {
+    jpeg_.err = jpeg_std_error(&errors_);
+    errors_.error_exit = Fail;
+    errors_.emit_message = OnMessage;
+    jpeg_.client_data = this;
+    jpeg_create_decompress(&jpeg_);
+    owner_.reset(&jpeg_);
+    progress_.progress_monitor = OnProgress;
+    jpeg_.progress = &progress_;
+    jpeg_mem_src(&jpeg_, Unsigned(file), file.size());
+    jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
+    jpeg_save_markers(&jpeg_, kIccMarker, 0xFFFF);
+    jpeg_read_header(&jpeg_, TRUE);
+    Describe();
+    header_.work_bytes += 4.0 * file.size();  // The saved markers, and the profile twice more.
+  }
+
+  void Read(const RowSink& sink) override {
+    jpeg_start_decompress(&jpeg_);
+    cv::Mat strip(header_.StripRows(), header_.size.width, header_.RowType());
+    std::vector<JSAMPROW> rows(strip.rows);
+    for (int y = 0; y < strip.rows; ++y) rows[y] = strip.ptr(y);
+    while (jpeg_.output_scanline < jpeg_.output_height) {
+      int filled = 0;
+      while (filled < strip.rows && jpeg_.output_scanline < jpeg_.output_height) {
+        filled += jpeg_read_scanlines(&jpeg_, &rows[filled], strip.rows - filled);
+      }
+      if (jpeg_.out_color_space == JCS_CMYK) cv::bitwise_not(strip, strip);  // Adobe's way.
+      sink(strip.rowRange(0, filled));
+    }
+  }
+
+ private:
+  // Makes errors of the warnings after which libjpeg would invent pixels.
+  static void OnMessage(j_common_ptr jpeg, int level) {
+    if (level >= 0) return;
+    switch (jpeg->err->msg_code) {
+      case JWRN_JPEG_EOF:
+        if (static_cast<JpegReader*>(jpeg->client_data)->end_marker_optional_) return;
+        [[fallthrough]];
+      case JWRN_HIT_MARKER:
+      case JWRN_HUFF_BAD_CODE:
+      case JWRN_ARITH_BAD_CODE:
+      case JWRN_MUST_RESYNC:
+        Fail(jpeg);
+      default:
+        return;
+    }
+  }
+
+  static void OnProgress(j_common_ptr jpeg) {
+    const auto* const self = static_cast<JpegReader*>(jpeg->client_data);
+    if (self->jpeg_.input_scan_number > kMaxScans) {
+      throw BadFile("it has more than " + std::to_string(kMaxScans) + " scans");
+    }
+    if (self->jpeg_.output_scanline == 0) self->context_.Checkpoint();  // Later, the sink does.
+  }
+
+  void Describe() {
+    if (jpeg_.out_color_space == JCS_UNKNOWN) {
+      throw BadFile(std::to_string(jpeg_.num_components) + " channels are not supported");
+    }
+    header_.size = cv::Size(jpeg_.image_width, jpeg_.image_height);
+    header_.colour_channels = jpeg_.num_components;
+    header_.lossy = true;
+    for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      const std::string_view content = AsText(marker->data, marker->data_length);
+      if (marker->marker != kExifMarker || !content.starts_with("Exif")) continue;
+      header_.orientation = ExifOrientation(content);
+      break;
+    }
+    JOCTET* profile = nullptr;
+    unsigned profile_bytes = 0;
+    if (jpeg_read_icc_profile(&jpeg_, &profile, &profile_bytes)) {
+      const Owned<JOCTET, free> owner(profile);
+      header_.icc_profile = AsText(profile, profile_bytes);
+    }
+
+    // Several scans need every coefficient at once; one needs only a few rows of blocks.
+    const bool buffered = jpeg_has_multiple_scans(&jpeg_);
+    for (int index = 0; index < jpeg_.num_components; ++index) {
+      const jpeg_component_info& component = jpeg_.comp_info[index];
+      const int block_rows = 16 + (buffered ? component.height_in_blocks : 0);
+      header_.work_bytes += sizeof(JBLOCK) * (component.width_in_blocks + 4.0) * block_rows;
+    }
+    // In a single Huffman scan, missing pixels raise a warning of their own.
+    end_marker_optional_ = !buffered && !jpeg_.arith_code;
+  }
+
+  const Context& context_;
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
+  jpeg_decompress_struct jpeg_{};
+  Owned<jpeg_decompress_struct, jpeg_destroy_decompress> owner_;
+  bool end_marker_optional_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> OpenJpeg(std::string_view file, const Context& context) {
+  return std::make_unique<JpegReader>(file, context);
+}
+
+}  // namespace kerf

@@ -1,0 +1,279 @@
+// PNG, on ISA-L's inflate, which takes under half the time of the zlib that libpng and libvips use.
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+
+#include <array>
+#include <cstring>
+#include <vector>
+
+#include "server/codec/bytes.h"
+#include "server/codec/png_filters.h"
+#include "server/codec/readers/reader.h"
+
+namespace kerf {
+namespace {
+
+enum ColourType { kGrey = 0, kRgb = 2, kPalette = 3, kGreyAlpha = 4, kRgba = 6 };
+
+constexpr size_t kSignatureBytes = 8;
+constexpr size_t kMaxProfileBytes = 4 << 20;
+
+// The pixels that one pass of Adam7 interlacing holds.
+struct Pass {
+  int x, y, step_x, step_y;
+};
+constexpr std::array<Pass, 7> kAdam7 = {{{0, 0, 8, 8},
+                                         {4, 0, 8, 8},
+                                         {0, 4, 4, 8},
+                                         {2, 0, 4, 4},
+                                         {0, 2, 2, 4},
+                                         {1, 0, 2, 2},
+                                         {0, 1, 1, 2}}};
+
+struct Chunk {
+  std::string_view type;
+  std::string_view data;
+
+  void VerifyChecksum() const {
+    const std::string_view checksum(data.data() + data.size(), 4);
+    if (crc32_gzip_refl(0, Unsigned(type), 4 + data.size()) != Big32(checksum, 0)) {
+      throw BadFile("its " + std::string(type) + " chunk is corrupt");
+    }
+  }
+};
+
+// Removes the first chunk from `rest`. Its type is empty where no whole chunk is left.
+Chunk TakeChunk(std::string_view& rest) {
+  const size_t length = Big32(rest, 0);
+  if (rest.size() < length + 12) return {};
+  const Chunk chunk{rest.substr(4, 4), rest.substr(8, length)};
+  rest.remove_prefix(length + 12);
+  return chunk;
+}
+
+class Inflater {
+ public:
+  Inflater() {
+    isal_inflate_init(state_.get());
+    state_->crc_flag = ISAL_ZLIB;
+  }
+
+  void Feed(std::string_view input) {
+    state_->next_in = const_cast<uint8_t*>(Unsigned(input));
+    state_->avail_in = input.size();
+  }
+
+  // Returns how many bytes it wrote, fewer than asked once the input is used up; or -1.
+  int64_t Inflate(uint8_t* output, size_t bytes) {
+    state_->next_out = output;
+    state_->avail_out = bytes;
+    return isal_inflate(state_.get()) == ISAL_DECOMP_OK ? state_->next_out - output : -1;
+  }
+
+ private:
+  std::unique_ptr<inflate_state> state_ = std::make_unique_for_overwrite<inflate_state>();
+};
+
+// Like any viewer, takes a damaged profile as none.
+std::string InflateProfile(std::string_view chunk) {
+  const size_t name_end = chunk.find('\0');
+  if (name_end == chunk.npos || name_end + 2 > chunk.size()) return {};
+  Inflater inflater;
+  inflater.Feed(chunk.substr(name_end + 2));
+  const auto profile = std::make_unique_for_overwrite<uint8_t[]>(kMaxProfileBytes);
+  const int64_t bytes = inflater.Inflate(profile.get(), kMaxProfileBytes);
+  return std::string(AsText(profile.get(), std::max<int64_t>(bytes, 0)));
+}
+
+class PngReader : public Reader {
+ public:
+  PngReader(std::string_view file, const Context& context) : context_(context) {
+    std::string_view rest = file.substr(kSignatureBytes);
+    ParseHeader(TakeChunk(rest));
+    unread_ = rest;
+    for (Chunk chunk = TakeChunk(rest); !chunk.type.empty() && chunk.type != "IEND";
+         chunk = TakeChunk(rest)) {
+      if (chunk.type == "PLTE") ParsePalette(chunk);
+      if (chunk.type == "tRNS") ParseTransparency(chunk.data);
+      if (chunk.type == "iCCP") profile_chunk_ = chunk.data;
+      if (chunk.type == "eXIf") header_.orientation = ExifOrientation(chunk.data);
+    }
+    if (!profile_chunk_.empty()) header_.icc_profile = InflateProfile(profile_chunk_);
+    if (type_ == kPalette && palette_is_grey_) header_.colour_channels = 1;
+    header_.work_bytes = (profile_chunk_.empty() ? 0 : 2.0 * kMaxProfileBytes) +
+                         (interlaced_ ? header_.Pixels() * CV_ELEM_SIZE(header_.RowType()) : 0);
+  }
+
+  void Read(const RowSink& sink) override {
+    if (type_ == kPalette && !has_palette_) throw BadFile("its palette is missing");
+    if (!interlaced_) return ReadPass(header_.size, sink);
+    cv::Mat whole(header_.size, header_.RowType());
+    const size_t pixel_bytes = whole.elemSize();
+    for (const Pass& pass : kAdam7) {
+      const cv::Size size((whole.cols - pass.x + pass.step_x - 1) / pass.step_x,
+                          (whole.rows - pass.y + pass.step_y - 1) / pass.step_y);
+      if (size.empty()) continue;
+      int y = pass.y;
+      ReadPass(size, [&](const cv::Mat& rows) {
+        for (int row = 0; row < rows.rows; ++row, y += pass.step_y) {
+          for (int x = 0; x < rows.cols; ++x) {
+            std::memcpy(whole.ptr(y, pass.x + x * pass.step_x), rows.ptr(row, x), pixel_bytes);
+          }
+        }
+        context_.Checkpoint();
+      });
+    }
+    sink(whole);
+  }
+
+ private:
+  void ParseHeader(const Chunk& chunk) {
+    if (chunk.type.empty()) throw BadFile(kTruncated);
+    if (chunk.type == "CgBI") throw BadFile("Apple's CgBI variant is not supported");
+    if (chunk.type != "IHDR" || chunk.data.size() != 13) throw BadFile("its header is missing");
+    chunk.VerifyChecksum();
+    const uint8_t* const fields = Unsigned(chunk.data);
+    header_.size = cv::Size(Big32(chunk.data, 0), Big32(chunk.data, 4));
+    depth_ = fields[8];
+    type_ = fields[9];
+    interlaced_ = fields[12] == 1;
+    const bool packed = depth_ == 1 || depth_ == 2 || depth_ == 4;
+    const bool direct = type_ == kGrey || type_ == kRgb || type_ == kGreyAlpha || type_ == kRgba;
+    const bool valid = ((packed || depth_ == 8) && (type_ == kGrey || type_ == kPalette)) ||
+                       ((depth_ == 8 || depth_ == 16) && direct);
+    if (!valid || fields[10] != 0 || fields[11] != 0 || fields[12] > 1) {
+      throw BadFile("its header is invalid");
+    }
+    header_.colour_channels = type_ == kGrey || type_ == kGreyAlpha ? 1 : 3;
+    header_.has_alpha = type_ == kGreyAlpha || type_ == kRgba;
+    header_.sixteen_bit = depth_ == 16;
+    samples_ = type_ == kPalette ? 1 : header_.Channels();
+    palette_.fill({0, 0, 0, 255});
+    if (type_ == kGrey && packed) {
+      for (int level = 0; level < 1 << depth_; ++level) {
+        palette_[level][0] = level * 255 / ((1 << depth_) - 1);
+      }
+    }
+  }
+
+  void ParsePalette(const Chunk& chunk) {
+    if (type_ != kPalette) return;
+    chunk.VerifyChecksum();
+    has_palette_ = true;
+    for (size_t index = 0; index < std::min(chunk.data.size() / 3, palette_.size()); ++index) {
+      const uint8_t* const rgb = Unsigned(chunk.data) + 3 * index;
+      std::copy_n(rgb, 3, palette_[index].begin());
+      palette_is_grey_ &= rgb[0] == rgb[1] && rgb[1] == rgb[2];
+    }
+  }
+
+  void ParseTransparency(std::string_view data) {
+    if (type_ == kGreyAlpha || type_ == kRgba) return;
+    header_.has_alpha = true;
+    if (type_ == kPalette) {
+      for (size_t index = 0; index < std::min(data.size(), palette_.size()); ++index) {
+        palette_[index][3] = data[index];
+      }
+      return;
+    }
+    for (int sample = 0; sample < samples_; ++sample) clear_key_[sample] = Big16(data, 2 * sample);
+    if (depth_ < 8) palette_[clear_key_[0] & ((1 << depth_) - 1)][3] = 0;
+  }
+
+  void Inflate(uint8_t* output, size_t bytes) {
+    while (true) {
+      const int64_t written = inflater_.Inflate(output, bytes);
+      if (written < 0) throw BadFile("its pixel data is corrupt");
+      output += written;
+      bytes -= written;
+      if (bytes == 0) return;
+      Chunk chunk;
+      do chunk = TakeChunk(unread_);
+      while (!chunk.type.empty() && chunk.type != "IDAT");
+      if (chunk.type.empty()) throw BadFile(kTruncated);
+      chunk.VerifyChecksum();
+      inflater_.Feed(chunk.data);
+    }
+  }
+
+  void ReadPass(cv::Size size, const RowSink& sink) {
+    const size_t row_bytes = (int64_t{size.width} * samples_ * depth_ + 7) / 8;
+    const size_t stride = row_bytes + 1;  // Each row follows the code of its filter.
+    const int pixel_bytes = std::max(1, samples_ * depth_ / 8);
+    const int strip_rows = std::min(size.height, header_.StripRows());
+    // Row 0 holds the one above the strip.
+    const auto buffer = std::make_unique_for_overwrite<uint8_t[]>((strip_rows + 1) * stride);
+    const auto row = [&](int y) { return &buffer[y * stride + 1]; };
+    std::memset(row(0), 0, row_bytes);
+    const bool ready_as_stored = depth_ == 8 && type_ != kPalette && samples_ == header_.Channels();
+    cv::Mat expanded;
+    for (int top = 0; top < size.height; top += strip_rows) {
+      const int rows = std::min(strip_rows, size.height - top);
+      Inflate(row(1) - 1, rows * stride);
+      for (int y = 1; y <= rows; ++y) {
+        const auto filter = static_cast<PngFilter>(row(y)[-1]);
+        if (filter > PngFilter::kPaeth) throw BadFile("its pixel data is corrupt");
+        Unfilter(filter, pixel_bytes, row(y - 1), row(y), row_bytes);
+      }
+      if (ready_as_stored) {
+        sink(cv::Mat(rows, size.width, header_.RowType(), row(1), stride));
+      } else {
+        expanded.create(rows, size.width, header_.RowType());
+        for (int y = 0; y < rows; ++y) Expand(row(y + 1), size.width, expanded.ptr(y));
+        sink(expanded);
+      }
+      std::memcpy(row(0), row(rows), row_bytes);
+    }
+  }
+
+  void Expand(const uint8_t* stored, int width, uint8_t* pixels) const {
+    if (depth_ == 16) return WidenSamples(stored, width, reinterpret_cast<uint16_t*>(pixels));
+    if (depth_ == 8 && type_ != kPalette) return WidenSamples(stored, width, pixels);
+    const int depth = depth_;
+    const bool coloured = header_.colour_channels == 3;
+    const bool has_alpha = header_.has_alpha;
+    for (int64_t bit = 0; bit < int64_t{width} * depth; bit += depth) {
+      const auto& entry =
+          palette_[stored[bit >> 3] >> (8 - depth - (bit & 7)) & ((1 << depth) - 1)];
+      *pixels++ = entry[0];
+      if (coloured) pixels = std::copy_n(&entry[1], 2, pixels);
+      if (has_alpha) *pixels++ = entry[3];
+    }
+  }
+
+  // Puts samples in the machine's byte order, and turns a transparent colour into a channel.
+  template <class Sample>
+  void WidenSamples(const uint8_t* stored, int width, Sample* pixels) const {
+    const int samples = samples_;
+    const bool keyed = header_.Channels() > samples;
+    for (int x = 0; x < width; ++x) {
+      bool is_key = true;
+      for (int sample = 0; sample < samples; ++sample, stored += sizeof(Sample)) {
+        *pixels = sizeof(Sample) == 1 ? stored[0] : stored[0] << 8 | stored[1];
+        is_key &= *pixels++ == clear_key_[sample];
+      }
+      if (keyed) *pixels++ = is_key ? 0 : static_cast<Sample>(~0U);
+    }
+  }
+
+  const Context& context_;
+  int depth_ = 0;
+  int type_ = kGrey;
+  int samples_ = 0;  // In a stored pixel.
+  bool interlaced_ = false;
+  bool has_palette_ = false;
+  bool palette_is_grey_ = true;
+  std::array<std::array<uint8_t, 4>, 256> palette_{};  // Also serves greys of under 8 bits.
+  std::array<uint16_t, 4> clear_key_{};
+  std::string_view profile_chunk_;
+  std::string_view unread_;
+  Inflater inflater_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reader> OpenPng(std::string_view file, const Context& context) {
+  return std::make_unique<PngReader>(file, context);
+}
+
+}  // namespace kerf
