@@ -1,0 +1,23 @@
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+#include <vector>
+
+namespace kerf {
+
+// A feature vector for every pixel, one continuous plane a dimension, all of one size.
+using Planes = std::vector<cv::Mat1f>;
+
+inline Planes NewPlanes(int count, cv::Size size) {
+  Planes planes(count);
+  for (cv::Mat1f& plane : planes) plane.create(size);
+  return planes;
+}
+
+// Shares the pixels of both.
+inline Planes Joined(Planes first, const Planes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace kerf

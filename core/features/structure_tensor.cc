@@ -1,0 +1,85 @@
+#include "core/features/structure_tensor.h"
+
+#include <opencv2/imgproc.hpp>
+
+#include "core/features/diffusion.h"
+#include "core/features/resample.h"
+
+namespace kerf {
+namespace {
+
+// The paper allows 10 to 30 steps. The light blur ahead of them gives the tensors full rank.
+constexpr int kCompactSteps = 20;
+constexpr double kCompactBlur = 1;
+
+// Squared grey levels of gradient below which a surface counts as smooth.
+constexpr float kSmoothEnergy = 8.0F;
+// In cells: enough to even out a texture's period, little enough to keep its border in place.
+constexpr float kTextureBlur = 1.2F;
+// A whole turn from stripes one way to the other, against a factor of e in energy.
+constexpr float kAnisotropyScale = 2.0F;
+constexpr float kTextureSteps = 6.0F;
+
+Planes Gradient(const cv::Mat& grey) {
+  Planes gradient(2);
+  cv::Sobel(grey, gradient[0], CV_32F, 1, 0, 1, 0.5);
+  cv::Sobel(grey, gradient[1], CV_32F, 0, 1, 1, 0.5);
+  return gradient;
+}
+
+Planes OuterProduct(const Planes& field) {
+  return {field[0].mul(field[0]), field[0].mul(field[1]), field[1].mul(field[1])};
+}
+
+cv::Mat1f Blurred(const cv::Mat1f& plane, double sigma) {
+  const int taps = 2 * cvCeil(2 * sigma) + 1;
+  cv::Mat1f blurred;
+  cv::GaussianBlur(plane, blurred, {taps, taps}, sigma);
+  return blurred;
+}
+
+Planes OnPrincipalAxes(Planes features) {
+  const int count = static_cast<int>(features.size());
+  for (cv::Mat1f& feature : features) feature = cv::Mat1f(feature - cv::mean(feature)[0]);
+  cv::Mat1d scatter(count, count);
+  for (int i = 0; i < count; ++i) {
+    for (int j = 0; j <= i; ++j) scatter(i, j) = scatter(j, i) = features[i].dot(features[j]);
+  }
+  cv::Mat1d spreads, axes;
+  cv::eigen(scatter, spreads, axes);
+  Planes projected;
+  for (int axis = 0; axis < 2; ++axis) {
+    cv::Mat1f& sum = projected.emplace_back(features[0].size(), 0.0F);
+    for (int i = 0; i < count; ++i) cv::scaleAdd(features[i], axes(axis, i), sum, sum);
+  }
+  return projected;
+}
+
+}  // namespace
+
+Planes CompactStructureTensor(const Planes& rgb, const Context& context) {
+  const cv::Mat1f grey = (rgb[0] + rgb[1] + rgb[2]) / 3;
+  Planes tensor = OuterProduct(OnPrincipalAxes(Joined(Gradient(grey), rgb)));
+  for (cv::Mat1f& plane : tensor) plane = Blurred(plane, kCompactBlur);
+  Diffuse(tensor, kCompactSteps, context);
+  return tensor;
+}
+
+Planes TexturePlanes(const cv::Mat3b& detail, cv::Size size, const Context& context) {
+  cv::Mat1b grey;
+  cv::cvtColor(detail, grey, cv::COLOR_RGB2GRAY);
+  Planes tensor = OuterProduct(Gradient(grey));
+  for (cv::Mat1f& plane : tensor) plane = Blurred(Resized(plane, size), kTextureBlur);
+  const cv::Mat1f trace = tensor[0] + tensor[2] + kSmoothEnergy;
+  const Planes coarse = OuterProduct(Gradient(Resized(grey, size)));
+
+  Planes texture(4);
+  cv::log(trace, texture[0]);
+  cv::divide(tensor[0] - tensor[2], trace, texture[1], kAnisotropyScale);
+  cv::divide(tensor[1], trace, texture[2], 2 * kAnisotropyScale);
+  cv::log(Blurred(coarse[0] + coarse[2], kTextureBlur) + kSmoothEnergy, texture[3]);
+  Diffuse(texture, cvRound(kTextureSteps), context);
+  return texture;
+}
+
+}  // namespace kerf

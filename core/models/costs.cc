@@ -1,0 +1,133 @@
+#include "core/models/costs.h"
+
+#include <limits>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/models/costs.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// Only after highway.h.
+#include <hwy/contrib/math/math-inl.h>
+
+#include "core/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace kerf::HWY_NAMESPACE {
+
+// Coefficients by term and then by component, as the kernel reads them.
+using Table = std::array<std::array<float, kMaxComponents>, kMaxTerms>;
+
+// Stores four components' costs, a vector each. Four sums at once hide the multiplier's latency.
+template <class D>
+HWY_INLINE void FourCosts(D d, const Planes& features, int pixel, bool quadratic,
+                          const Table& table, int first, float* costs) {
+  const auto coefficient = [&](int term, int k)
+                               HWY_ATTR { return hn::Set(d, table[term][first + k]); };
+  auto c0 = coefficient(0, 0), c1 = coefficient(0, 1), c2 = coefficient(0, 2),
+       c3 = coefficient(0, 3);
+  int term = 1;
+  const auto add = [&](auto value) HWY_ATTR {
+    c0 = hn::MulAdd(value, coefficient(term, 0), c0);
+    c1 = hn::MulAdd(value, coefficient(term, 1), c1);
+    c2 = hn::MulAdd(value, coefficient(term, 2), c2);
+    c3 = hn::MulAdd(value, coefficient(term, 3), c3);
+    ++term;
+  };
+  const auto feature = [&](size_t i) HWY_ATTR { return hn::LoadU(d, features[i][0] + pixel); };
+  for (size_t i = 0; i < features.size(); ++i) add(feature(i));
+  for (size_t i = 0; quadratic && i < features.size(); ++i) {
+    for (size_t j = 0; j <= i; ++j) add(hn::Mul(feature(i), feature(j)));
+  }
+  const size_t lanes = hn::Lanes(d);
+  hn::Store(c0, d, costs + first * lanes);
+  hn::Store(c1, d, costs + (first + 1) * lanes);
+  hn::Store(c2, d, costs + (first + 2) * lanes);
+  hn::Store(c3, d, costs + (first + 3) * lanes);
+}
+
+void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> coefficients,
+                Minimum minimum, Costs& out) {
+  // Further behind than this, a component adds nothing to a float's sum.
+  constexpr float kNegligible = -20;
+  const int count = static_cast<int>(coefficients.size());
+  Table table = {};
+  for (int k = 0; k < count; ++k) {
+    for (int term = 0; term < kMaxTerms; ++term) table[term][k] = coefficients[k][term];
+  }
+  ForEachVector<float>(static_cast<int>(out.cost.total()), [&](auto d, int pixel) HWY_ATTR {
+    const hn::RebindToSigned<decltype(d)> ints;
+    HWY_ALIGN float costs[kMaxComponents * hn::MaxLanes(decltype(d)())];
+    for (int k = 0; k < count; k += 4) FourCosts(d, features, pixel, quadratic, table, k, costs);
+    const auto cost = [&](int k) HWY_ATTR { return hn::Load(d, costs + k * hn::Lanes(d)); };
+
+    auto lowest = hn::Set(d, std::numeric_limits<float>::max());
+    auto cheapest = hn::Zero(ints);
+    for (int k = 0; k < count; ++k) {
+      const auto is_lower = hn::RebindMask(ints, hn::Lt(cost(k), lowest));
+      cheapest = hn::IfThenElse(is_lower, hn::Set(ints, k), cheapest);
+      lowest = hn::Min(lowest, cost(k));
+    }
+    if (minimum == Minimum::kSoft) {
+      auto sum = hn::Zero(d);
+      for (int k = 0; k < count; ++k) {
+        sum = hn::Add(sum, hn::Exp(d, hn::Max(hn::Sub(lowest, cost(k)), hn::Set(d, kNegligible))));
+      }
+      lowest = hn::Sub(lowest, hn::Log(d, sum));
+    }
+    hn::StoreU(lowest, d, out.cost[0] + pixel);
+    hn::StoreU(cheapest, ints, out.cheapest[0] + pixel);
+  });
+}
+
+void EvidenceKernel(const float* object, const float* background, float knee, int count,
+                    float* out) {
+  ForEachVector<float>(count, [&](auto d, int i) HWY_ATTR {
+    const auto difference = hn::Sub(hn::LoadU(d, background + i), hn::LoadU(d, object + i));
+    const auto size =
+        hn::Log(d, hn::MulAdd(hn::Abs(difference), hn::Set(d, 1 / knee), hn::Set(d, 1)));
+    hn::StoreU(hn::CopySign(hn::Mul(size, hn::Set(d, knee)), difference), d, out + i);
+  });
+}
+
+}  // namespace kerf::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kerf {
+
+HWY_EXPORT(CostKernel);
+HWY_EXPORT(EvidenceKernel);
+
+Costs EvaluateCosts(const Planes& features, bool quadratic, std::span<const Terms> coefficients,
+                    Minimum minimum) {
+  Costs costs = {cv::Mat1f(features[0].size()), cv::Mat1i(features[0].size())};
+  HWY_DYNAMIC_DISPATCH(CostKernel)(features, quadratic, coefficients, minimum, costs);
+  return costs;
+}
+
+std::vector<Terms> SumTerms(const Planes& features, bool quadratic, const cv::Mat1i& component,
+                            int count) {
+  // In double: a covariance is a small difference of these large sums.
+  std::vector<Terms> sums(count);
+  const size_t dimensions = features.size();
+  std::array<double, kMaxDimensions> x = {};
+  for (size_t pixel = 0; pixel < component.total(); ++pixel) {
+    double* sum = sums[component[0][pixel]].data();
+    *sum++ += 1;
+    for (size_t i = 0; i < dimensions; ++i) *sum++ += x[i] = features[i][0][pixel];
+    for (size_t i = 0; quadratic && i < dimensions; ++i) {
+      for (size_t j = 0; j <= i; ++j) *sum++ += x[i] * x[j];
+    }
+  }
+  return sums;
+}
+
+cv::Mat1f Evidence(const cv::Mat1f& object_cost, const cv::Mat1f& background_cost, float knee) {
+  cv::Mat1f evidence(object_cost.size());
+  HWY_DYNAMIC_DISPATCH(EvidenceKernel)(object_cost[0], background_cost[0], knee,
+                                       static_cast<int>(evidence.total()), evidence[0]);
+  return evidence;
+}
+
+}  // namespace kerf
+#endif

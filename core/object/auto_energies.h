@@ -1,0 +1,27 @@
+// Kerf's own method. Its cues and border prices come from the scene; what differs with the kind of
+// hint is the prior and the start.
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "core/object/energy.h"
+#include "core/object/pyramid.h"
+#include "core/object/scene.h"
+#include "core/object/segment_object.h"
+
+namespace kerf {
+
+// For an object known only to lie within `box`, given in the picture's pixels. With an empty box,
+// for the picture's main object.
+Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
+                      const ObjectOptions& options);
+
+// For an object of which some cells are marked, by strokes or a trimap.
+Energy MarkedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOptions& options);
+
+// For spreading `side` from the cells of `strokes` into what `earlier` gave to the other side.
+// Both are masks on the grid.
+Energy CorrectionEnergy(const Pyramid& pyramid, const Scene& scene, const cv::Mat1b& earlier,
+                        const cv::Mat1b& strokes, uint8_t side, const ObjectOptions& options);
+
+}  // namespace kerf

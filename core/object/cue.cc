@@ -1,0 +1,59 @@
+#include "core/object/cue.h"
+
+#include <algorithm>
+#include <cmath>
+#include <opencv2/core.hpp>
+#include <utility>
+
+#include "core/models/costs.h"
+
+namespace kerf {
+namespace {
+
+// The mean of the evidence squashed to between -1 and 1: twice the object's posterior, less one.
+float MeanVerdict(const cv::Mat1f& evidence, std::span<const int> cells) {
+  float sum = 0;
+  for (const int cell : cells) sum += std::clamp(evidence[0][cell] / 3, -1.0F, 1.0F);
+  return sum / std::max<size_t>(1, cells.size());
+}
+
+}  // namespace
+
+Cue::Cue(Planes features, const std::shared_ptr<const Family>& family, int components,
+         CueWeighting weighting)
+    : features_(std::move(features)),
+      weighting_(weighting),
+      object_(family, components),
+      background_(family, components) {}
+
+cv::Mat1f Cue::Misfit(std::span<const int> cells) const {
+  Mixture model = background_;
+  const Planes samples = Gather(features_, cells);
+  model.Fit(samples);
+  const cv::Mat1f cost = model.Cost(features_);
+  const cv::Mat1f usual(cost.size(), static_cast<float>(cv::mean(Gather({cost}, cells)[0])[0]));
+  return Evidence(usual, cost, weighting_.knee);
+}
+
+void Cue::Refit(const Samples& samples) {
+  if (!samples.object.empty()) object_.Fit(Gather(features_, samples.object));
+  if (!samples.background.empty()) background_.Fit(Gather(features_, samples.background));
+  object_cost_ = object_.Cost(features_);
+  background_cost_ = background_.Cost(features_);
+  gain_ = Evidence(object_cost_, background_cost_, weighting_.knee);
+  separation_ = std::max(
+      0.0F, (MeanVerdict(gain_, samples.object) - MeanVerdict(gain_, samples.background)) / 2);
+  gain_ *= weighting_.weight * std::pow(separation_, weighting_.trust_exponent);
+}
+
+cv::Mat1f Cue::EvidenceFor(const Planes& features) const {
+  return Evidence(object_.Cost(features), background_.Cost(features), weighting_.knee);
+}
+
+double Cue::LowestCost() const {
+  return weighting_.weight * cv::sum(cv::min(object_cost_, background_cost_))[0];
+}
+
+double Cue::Divergence() const { return weighting_.weight * object_.Divergence(background_); }
+
+}  // namespace kerf

@@ -1,0 +1,39 @@
+#include "core/object/pyramid.h"
+
+#include <cmath>
+
+#include "core/features/resample.h"
+#include "core/object/marks.h"
+
+namespace kerf {
+
+double Pyramid::CellSide() const {
+  return std::sqrt(static_cast<double>(crop.area()) / grid.rgb.total());
+}
+
+cv::Rect2f Pyramid::OnGrid(cv::Rect area) const {
+  const float across = static_cast<float>(grid.rgb.cols) / crop.width;
+  const float down = static_cast<float>(grid.rgb.rows) / crop.height;
+  return {(area.x - crop.x) * across, (area.y - crop.y) * down, area.width * across,
+          area.height * down};
+}
+
+cv::Mat1b Pyramid::OnGrid(const cv::Mat1b& mask) const {
+  return Resized(mask(crop), grid.rgb.size()) > 127;
+}
+
+Pyramid BuildPyramid(const cv::Mat3b& rgb, const cv::Mat1b& marks, cv::Rect crop, double cells,
+                     const Context& context) {
+  Pyramid pyramid = {rgb.size(), crop, {{rgb(crop), marks(crop)}}, {}};
+  cv::Size finest_fit = crop.size();
+  for (; HalfOf(finest_fit).area() >= cells; finest_fit = HalfOf(finest_fit)) {
+    const Level& last = pyramid.levels.back();
+    pyramid.levels.push_back({Halve(last.rgb, context), HalveMarks(last.marks, context)});
+  }
+  const cv::Size size = ShrunkTo(finest_fit, cells);
+  const Level& last = pyramid.levels.back();
+  pyramid.grid = {Resized(last.rgb, size), ShrinkMarks(last.marks, size)};
+  return pyramid;
+}
+
+}  // namespace kerf

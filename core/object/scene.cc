@@ -1,0 +1,120 @@
+#include "core/object/scene.h"
+
+#include <cmath>
+#include <memory>
+#include <opencv2/imgproc.hpp>
+
+#include "core/features/opponent_colour.h"
+#include "core/features/structure_tensor.h"
+#include "core/models/costs.h"
+#include "core/models/gaussian_family.h"
+
+namespace kerf {
+namespace {
+
+// Squared contrasts that count as mere grain.
+constexpr float kColourGrain = 4.0F;
+constexpr float kTextureGrain = 0.02F;
+// An edge is measured against this blend of its surroundings' contrast and the whole picture's,
+// so that foliage does not outshine a faint outline.
+constexpr float kSurroundShare = 0.5F;
+constexpr int kSurroundCells = 9;
+constexpr float kTextureEdges = 0.2F;
+
+// A border's price falls to half at this contrast, and never below the floor.
+constexpr float kHalfPriceContrast = 0.7F;
+constexpr float kPriceFloor = 0.02F;
+// Contrast that a path crosses for nothing.
+constexpr float kFreeContrast = 0.5F;
+
+// Added to the mixtures' variances.
+constexpr float kBrightnessRidge = 12.0F;
+constexpr float kHueRidge = 6.0F;
+constexpr float kTextureRidge = 0.02F;
+constexpr float kPositionRidge = 60.0F;
+// The grid's size, in the units of colour that k-means weighs position against.
+constexpr float kPositionScale = 150.0F;
+
+constexpr float kColourWeight = 0.5F;
+constexpr float kColourKnee = 3.0F;
+constexpr float kColourTrust = 0.5F;
+constexpr float kLocalWeight = 0.4F;
+constexpr float kLocalKnee = 3.0F;
+constexpr float kLocalTrust = 0.5F;
+constexpr float kTextureWeight = 0.6F;
+constexpr float kTextureKnee = 3.0F;
+constexpr float kTextureTrust = 2.0F;
+
+Contrasts Edges(const Planes& colour, const Planes& texture) {
+  Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);
+  const Contrasts texture_edges = RelativeContrasts(texture, texture, kTextureGrain);
+  // Roots, so that one strong outline does not hide its own neighbourhood.
+  cv::Mat1f usual;
+  cv::sqrt((edges[0] + edges[2]) / 2, usual);
+  cv::blur(usual, usual, {kSurroundCells, kSurroundCells});
+  usual = usual.mul(usual, kSurroundShare) + std::max(0.02F, 1 - kSurroundShare);
+  for (int d = 0; d < 4; ++d) {
+    cv::divide(edges[d], usual, edges[d]);
+    cv::scaleAdd(texture_edges[d], kTextureEdges, edges[d], edges[d]);
+  }
+  return edges;
+}
+
+Planes Positions(cv::Size size) {
+  const float scale = kPositionScale / std::sqrt(static_cast<float>(size.area()));
+  Planes position = NewPlanes(2, size);
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) position[0](y, x) = scale * (x - size.width / 2.0F);
+    std::fill_n(position[1][y], size.width, scale * (y - size.height / 2.0F));
+  }
+  return position;
+}
+
+std::shared_ptr<const Family> Gaussians(std::vector<float> ridge) {
+  return std::make_shared<GaussianFamily>(std::move(ridge));
+}
+
+}  // namespace
+
+Scene Observe(const Pyramid& pyramid, const Context& context) {
+  Scene scene;
+  scene.colour = OpponentColour(pyramid.grid.rgb);
+  scene.texture = TexturePlanes(pyramid.levels.back().rgb, pyramid.grid.rgb.size(), context);
+  scene.edges = Edges(scene.colour, scene.texture);
+  return scene;
+}
+
+std::vector<Cue> Cues(const Scene& scene, int components) {
+  // Position gives a mixture more to describe, and texture less.
+  const int local_components = std::min(kMaxComponents, components * 8 / 5);
+  const int texture_components = (components * 3 + 4) / 5;
+  return {Cue(scene.colour, Gaussians({kBrightnessRidge, kHueRidge, kHueRidge}), components,
+              {kColourWeight, kColourKnee, kColourTrust}),
+          Cue(Joined(scene.colour, Positions(scene.colour[0].size())),
+              Gaussians({kBrightnessRidge, kHueRidge, kHueRidge, kPositionRidge, kPositionRidge}),
+              local_components, {kLocalWeight, kLocalKnee, kLocalTrust}),
+          Cue(scene.texture, Gaussians(std::vector<float>(scene.texture.size(), kTextureRidge)),
+              texture_components, {kTextureWeight, kTextureKnee, kTextureTrust})};
+}
+
+Contrasts BorderPrices(const Scene& scene, float scale) {
+  Contrasts prices;
+  for (int d = 0; d < 4; ++d) {
+    const float full = scale / StepLength(d);
+    cv::divide(full * kHalfPriceContrast, scene.edges[d] + kHalfPriceContrast, prices[d]);
+    prices[d] += full * kPriceFloor;
+  }
+  return prices;
+}
+
+Contrasts CrossingCosts(const Scene& scene, float per_cell) {
+  Contrasts costs;
+  for (int d = 0; d < 4; ++d) {
+    cv::sqrt(scene.edges[d], costs[d]);
+    const float least = per_cell * StepLength(d);
+    costs[d] = cv::max(costs[d] + (least - kFreeContrast), least);
+  }
+  return costs;
+}
+
+}  // namespace kerf

@@ -1,0 +1,58 @@
+#include "core/object/seeds.h"
+
+#include <algorithm>
+#include <opencv2/core.hpp>
+#include <vector>
+
+#include "core/models/mixture.h"
+#include "core/object/hints.h"
+
+namespace kerf {
+namespace {
+
+bool Has(const cv::Mat1b& trimap, uint8_t mark) { return cv::countNonZero(trimap == mark) > 0; }
+
+// A side that still has no cell takes one from the other. The grid has two cells or more.
+cv::Mat1b WithBothSides(cv::Mat1b seeds) {
+  uint8_t& middle = seeds(seeds.rows / 2, seeds.cols / 2);
+  if (!Has(seeds, kBackground)) seeds(0, 0) = kBackground;
+  if (!Has(seeds, kObject)) middle = kObject;
+  return seeds;
+}
+
+}  // namespace
+
+cv::Mat1b FrameCells(cv::Size size) {
+  cv::Mat1b frame(size, 0);
+  for (const int y : {0, size.height - 1}) frame.row(y) = 255;
+  for (const int x : {0, size.width - 1}) frame.col(x) = 255;
+  return frame;
+}
+
+cv::Mat1b PlainSeeds(const cv::Mat1b& marks) {
+  cv::Mat1b seeds = marks.clone();
+  if (!Has(marks, kBackground)) {
+    seeds.setTo(kBackground, FrameCells(marks.size()) & (marks == kUnknown));
+  }
+  seeds.setTo(Has(marks, kObject) ? kBackground : kObject, seeds == kUnknown);
+  return WithBothSides(seeds);
+}
+
+cv::Mat1b RankedSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_share,
+                      float background_share) {
+  constexpr int kEnoughForQuantiles = 600;
+  const cv::Mat1b unknown = marks == kUnknown;
+  cv::Mat1b seeds = marks.clone();
+  if (const std::vector<int> cells = SamplePixels(unknown, kEnoughForQuantiles); !cells.empty()) {
+    cv::Mat1f sorted = Gather({score}, cells)[0];
+    std::sort(sorted[0], sorted[0] + sorted.cols);
+    const auto quantile = [&](float share) {
+      return sorted(0, cvRound(share * (sorted.cols - 1)));
+    };
+    seeds.setTo(kBackground, unknown & (score <= quantile(background_share)));
+    seeds.setTo(kObject, unknown & (score >= quantile(1 - object_share)));
+  }
+  return WithBothSides(seeds);
+}
+
+}  // namespace kerf

@@ -1,0 +1,19 @@
+// The cells that each side's first model learns from, as trimaps with cells of both sides.
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+namespace kerf {
+
+// The outermost cells.
+cv::Mat1b FrameCells(cv::Size size);
+
+// GrabCut's start: the marks, with all that is unknown as object where no object is marked, and
+// the frame as background where no background is.
+cv::Mat1b PlainSeeds(const cv::Mat1b& marks);
+
+// The marks, and of the unknown cells the given shares with the highest and the lowest `score`.
+cv::Mat1b RankedSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_share,
+                      float background_share);
+
+}  // namespace kerf
