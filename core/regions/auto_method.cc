@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kWorkingPixels = kDetailPixels / 4;
 constexpr int kSuperpixels = 400;
-constexpr double kGamma = 1000;
+constexpr double kGamma = 3000;
 // The cut is one vote among several, so it need not be polished.
 constexpr double kSettledShare = 0.05;
 // The range of log odds that `coarseness` spans.
@@ -22,8 +22,10 @@ constexpr double kCoarsenessSpan = 6;
 
 LoopResult CutSuperpixels(const Partition& superpixels, const Cues& cues, const LoopPolicy& policy,
                           const Context& context) {
+  // Shading should split a label less readily still than it splits a region.
+  const cv::Mat tints = cues.colours.mul(cv::Scalar(0.5, 1, 1));
   PixelField field;
-  cv::merge(std::array<cv::Mat, 2>{cues.colours, cues.texture}, field.features);
+  cv::merge(std::array<cv::Mat, 2>{tints, cues.texture}, field.features);
   field.pair_weights = ContrastWeights(cues.smooth_colours, kGamma);
   return RunMapMl(field, superpixels, policy, context);
 }

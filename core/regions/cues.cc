@@ -94,7 +94,7 @@ cv::Mat1b QuantiseTexture(const cv::Mat& log_energy, const cv::Mat& along, const
 void MeasureTexture(const cv::Mat3b& detailed, Cues& cues) {
   // Gradients weaker than this, squared, have no orientation to speak of.
   constexpr double kNoise = 2;
-  constexpr double kTextureGain = 10;
+  constexpr double kTextureGain = 20;
   const auto [xx, yy, xy] = OuterProducts(detailed, cues.colours.size());
   cv::sqrt(xx + yy, cues.sharpness);
   const cv::Mat energy = Blur(xx + yy, kTensorSigma);

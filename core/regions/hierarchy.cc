@@ -19,22 +19,22 @@ struct Term {
 };
 
 // Fitted by logistic regression to people's segmentations of 150 Berkeley photographs.
-constexpr float kPriorLogOdds = -10.2F;
+constexpr float kPriorLogOdds = -10.8F;
 // Large regions stay apart: ab / (a + b), for areas that are shares of the picture.
-constexpr Term kSize = {3.4e-4F, 0.75F};
+constexpr Term kSize = {3.4e-4F, 0.78F};
 // Regions that meet along a long or ragged border belong together; over the root of the area.
-constexpr Term kLength = {0.056F, -0.51F};
+constexpr Term kLength = {0.056F, -0.61F};
 // Along the border: the step in colour, against the clutter around it.
-constexpr Term kContrast = {0.037F, 0.42F};
+constexpr Term kContrast = {0.037F, 0.46F};
 // The step in widely blurred colour, against its spread: low across the stripes of a texture.
-constexpr Term kBroadContrast = {0.003F, 0.48F};
+constexpr Term kBroadContrast = {0.003F, 0.59F};
 // An outline is crisp, where shading and what is out of focus are not.
-constexpr Term kSharpness = {0.33F, 0.61F};
+constexpr Term kSharpness = {0.33F, 0.58F};
 // The share of the border that the multi-component cut also drew.
-constexpr Term kCut = {1, 0.0F};
+constexpr Term kCut = {1, 0.52F};
 // Between the whole regions: the chi-square distances of their histograms.
-constexpr Term kPalette = {0.88F, 2.75F};
-constexpr Term kTexture = {0.016F, 0.6F};
+constexpr Term kPalette = {0.88F, 2.62F};
+constexpr Term kTexture = {0.016F, 0.59F};
 
 template <int Bins>
 using Histogram = cv::Vec<float, Bins>;
