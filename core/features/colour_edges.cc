@@ -32,22 +32,22 @@ ColourGradient DiZenzoGradient(const cv::Mat3b& rgb) {
 
 double HistogramSparseness(const cv::Mat1f& magnitude) {
   constexpr int kBins = 256;
-  // The floor of 1 keeps a flat picture's rounding errors in the first bin.
-  const auto top = static_cast<float>(std::max(cv::norm(magnitude, cv::NORM_INF), 1.0) * 1.001);
   cv::Mat histogram;
-  cv::calcHist(std::vector<cv::Mat>{magnitude}, {0}, cv::noArray(), histogram, {kBins}, {0, top});
+  cv::calcHist(std::vector<cv::Mat>{magnitude}, {0}, cv::noArray(), histogram, {kBins}, {0, kBins});
   const double root = std::sqrt(kBins);
   return (root - cv::norm(histogram, cv::NORM_L1) / cv::norm(histogram, cv::NORM_L2)) / (root - 1);
 }
 
 cv::Mat1b CannyEdges(const ColourGradient& gradient, double quantile) {
   constexpr double kLowRatio = 0.4;
+  constexpr double kMaxQuantile = 0.9;
   // cv::Canny takes 16-bit derivatives; no magnitude exceeds 255.
   constexpr double kFixedPoint = 64;
   std::vector<float> sorted(gradient.magnitude.begin(), gradient.magnitude.end());
-  const auto rank = sorted.begin() + std::lround(quantile * static_cast<double>(sorted.size() - 1));
+  const auto last = static_cast<double>(sorted.size() - 1);
+  const auto rank = sorted.begin() + std::lround(std::min(quantile, kMaxQuantile) * last);
   std::ranges::nth_element(sorted, rank);
-  const double high = *rank * kFixedPoint;
+  const double high = kFixedPoint * std::min(*rank, std::ranges::max(sorted) / 2);
 
   cv::Mat dx;
   cv::Mat dy;

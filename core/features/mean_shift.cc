@@ -12,9 +12,9 @@ HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-// `planes` hold the samples, with a margin that no window leaves. `position` and `radius` are in
+// `planes` hold the samples, with a margin that no window leaves. `centre` and `radius` are in
 // their pixels.
-cv::Vec3f ClimbToMode(const std::array<cv::Mat, 3>& planes, cv::Point2f position, cv::Vec3f colour,
+cv::Vec3f ClimbToMode(const std::array<cv::Mat, 3>& planes, cv::Point centre, cv::Vec3f colour,
                       float radius, float range) {
   constexpr int kMaxSteps = 10;
   // Of the bandwidths, squared.
@@ -23,7 +23,6 @@ cv::Vec3f ClimbToMode(const std::array<cv::Mat, 3>& planes, cv::Point2f position
   const int lanes = static_cast<int>(hn::Lanes(d));
   const int reach = static_cast<int>(radius);
   for (int step = 0; step < kMaxSteps; ++step) {
-    const cv::Point centre = position;
     auto count = hn::Zero(d), sum_x = count, sum_y = count;
     auto sum_l = count, sum_a = count, sum_b = count;
     for (int left = -reach; left <= reach; left += lanes) {
@@ -54,7 +53,7 @@ cv::Vec3f ClimbToMode(const std::array<cv::Mat, 3>& planes, cv::Point2f position
     const cv::Vec3f tint = cv::Vec3f(total(sum_l), total(sum_a), total(sum_b)) / samples;
     const cv::Point2f move = cv::Point2f(total(sum_x), total(sum_y)) / samples;
     colour += tint;
-    position = static_cast<cv::Point2f>(centre) + move;
+    centre += static_cast<cv::Point>(move);
     if (tint.dot(tint) / (range * range) + move.dot(move) / (radius * radius) < kSettledShift)
       break;
   }

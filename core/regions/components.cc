@@ -10,7 +10,7 @@
 namespace kerf {
 namespace {
 
-// Bounds the time of a round: beyond this many, the smallest pieces count as too small.
+// Bounds the time of a round: once there are this many, a piece joins the most similar of them.
 constexpr size_t kMaxComponents = 100;
 
 struct Pieces {
@@ -63,11 +63,12 @@ Components FoldSmallPieces(const Pieces& pieces, double min_area) {
   Components components = {{}, std::vector<int>(order.size())};
   for (const int piece : order) {
     int nearest = -1;
-    if (pieces.areas[piece] < min_area || components.founders.size() >= kMaxComponents) {
+    const bool full = components.founders.size() == kMaxComponents;
+    if (full || pieces.areas[piece] < min_area) {
       double least = std::numeric_limits<double>::infinity();
       for (int component = 0; component < std::ssize(components.founders); ++component) {
         const int founder = components.founders[component];
-        if (pieces.labels[founder] != pieces.labels[piece]) continue;
+        if (!full && pieces.labels[founder] != pieces.labels[piece]) continue;
         if (const double distance = pieces.SquaredDistance(piece, founder); distance < least) {
           least = distance;
           nearest = component;

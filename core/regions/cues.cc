@@ -1,6 +1,7 @@
 #include "core/regions/cues.h"
 
 #include <array>
+#include <cmath>
 #include <numbers>
 #include <opencv2/imgproc.hpp>
 
@@ -69,7 +70,9 @@ std::array<cv::Mat, 3> OuterProducts(const cv::Mat3b& rgb, cv::Size size) {
   const cv::Size doubled = size * 2;
   // As the pyramid does, leave out an odd last row or column when halving.
   if (grey.cols / 2 == size.width && grey.rows / 2 == size.height) grey = grey({{}, doubled});
-  const auto [dx, dy] = Gradient(grey, 100.0 / 255);
+  // On the scale of L, and such that an edge weighs the same however much detail there is.
+  const double detail = std::sqrt(static_cast<double>(grey.total()) / doubled.area());
+  const auto [dx, dy] = Gradient(grey, 100.0 / 255 * std::sqrt(detail));
   std::array<cv::Mat, 3> products = {dx.mul(dx), dy.mul(dy), dx.mul(dy)};
   for (cv::Mat& product : products) cv::resize(product, product, size, 0, 0, cv::INTER_AREA);
   return products;

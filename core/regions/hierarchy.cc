@@ -36,6 +36,9 @@ constexpr Term kCut = {1, 0.52F};
 constexpr Term kPalette = {0.88F, 2.62F};
 constexpr Term kTexture = {0.016F, 0.59F};
 
+// Set by hand, as photographs seldom have it: two flat colours are apart, however alike they are.
+constexpr Term kFlatness = {1, 6};
+
 template <int Bins>
 using Histogram = cv::Vec<float, Bins>;
 
@@ -60,11 +63,18 @@ float ChiSquare(const Histogram<Bins>& a, float a_total, const Histogram<Bins>& 
 
 struct Region {
   float area = 0;
+  cv::Vec3d colour_sum;
+  double square_sum = 0;
   Histogram<kPaletteSize> palette;
   Histogram<kTextureKinds> textures;
 
+  cv::Vec3d Mean() const { return colour_sum / area; }
+  double Variance() const { return square_sum / area - Mean().dot(Mean()); }
+
   void operator+=(const Region& other) {
     area += other.area;
+    colour_sum += other.colour_sum;
+    square_sum += other.square_sum;
     palette += other.palette;
     textures += other.textures;
   }
@@ -92,7 +102,10 @@ std::vector<Region> MeasureRegions(const Partition& superpixels, const Cues& cue
   const int pixels = static_cast<int>(superpixels.ids.total());
   for (int pixel = 0; pixel < pixels; ++pixel) {
     Region& region = regions[superpixels.ids(pixel)];
+    const cv::Vec3d colour = cues.colours(pixel);
     ++region.area;
+    region.colour_sum += colour;
+    region.square_sum += colour.dot(colour);
     ++region.palette[cues.palette_entries(pixel)];
     ++region.textures[cues.texture_kinds(pixel)];
   }
@@ -109,6 +122,14 @@ Border MeasureBorder(const Cues& cues, const cv::Mat1i& cut_labels, int p, int q
           .cut = cut_labels(p) != cut_labels(q) ? 1.0F : 0.0F};
 }
 
+// From 0 to 1: a half when the mean colours are twenty standard deviations apart.
+float Flatness(const Region& a, const Region& b) {
+  constexpr double kRoundingVariance = 0.03;
+  const cv::Vec3d gap = a.Mean() - b.Mean();
+  const double variance = a.Variance() + b.Variance() + kRoundingVariance;
+  return static_cast<float>(gap.dot(gap) / (gap.dot(gap) + 400 * variance));
+}
+
 float LogOdds(const Region& a, const Region& b, const Border& border, float picture_area) {
   return kPriorLogOdds + kSize(a.area * b.area / (a.area + b.area) / picture_area) +
          kLength(border.length / std::sqrt(picture_area)) +
@@ -116,7 +137,7 @@ float LogOdds(const Region& a, const Region& b, const Border& border, float pict
          kBroadContrast(border.broad_contrast / border.length) +
          kSharpness(border.sharpness / border.length) + kCut(border.cut / border.length) +
          kPalette(ChiSquare(a.palette, a.area, b.palette, b.area)) +
-         kTexture(ChiSquare(a.textures, a.area, b.textures, b.area));
+         kTexture(ChiSquare(a.textures, a.area, b.textures, b.area)) + kFlatness(Flatness(a, b));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct LoopPolicy {
   std::function<Partition(const cv::Mat1i& labels, int round)> choose_sites;
   int max_rounds = 10;
   // The loop has converged once a round relabels no more than this share of the picture.
-  double settled_share = 0.001;
+  double settled_share = 0.002;
   // The area of the full picture, for telemetry.
   int64_t picture_pixels = 0;
 };

@@ -24,19 +24,15 @@ constexpr PaperMethod kMapMl = {4000, {.min_share = 0.00065, .relabel = true}, f
 
 constexpr int kSpatialBandwidth = 13;
 constexpr float kRangeBandwidth = 11;
-// The paper's 200 pixels. No superpixel or region is smaller.
-constexpr double kMinAreaShare = 0.0013;
-
-float MinArea(const cv::Mat& image) {
-  return static_cast<float>(kMinAreaShare * static_cast<double>(image.total()));
-}
+// The paper's 200 pixels.
+constexpr double kMinSuperpixelShare = 0.0013;
 
 Partition MeanShiftSuperpixels(const cv::Mat3f& lab, const Context& context) {
-  constexpr float kSameMode = kRangeBandwidth / 4;
+  constexpr float kSameMode = 1;
   const cv::Mat3f modes = MeanShiftModes(lab, kSpatialBandwidth, kRangeBandwidth, context);
   const Partition basins = ConnectedPieces(
       lab.size(), [&](int p, int q) { return Distance(modes(p), modes(q)) < kSameMode; });
-  return AbsorbSmallParts(basins, modes, MinArea(lab), context);
+  return AbsorbSmallParts(basins, modes, kMinSuperpixelShare, context);
 }
 
 cv::Mat FuseFeatures(const cv::Mat3f& lab, const cv::Mat4f& texture, double sparseness) {
@@ -51,8 +47,8 @@ cv::Mat FuseFeatures(const cv::Mat3f& lab, const cv::Mat4f& texture, double spar
 // move singly near the current borders, and in small blocks elsewhere. The first round has blocks
 // alone, as most of the borders that it starts with will not last.
 Partition ChooseSites(const Partition& superpixels, const cv::Mat1i& labels, int round) {
-  constexpr int kBlockSide = 6;
-  constexpr int kBandRadius = 2;
+  constexpr int kBlockSide = 8;
+  constexpr int kBandRadius = 1;
   cv::Mat1b singles(labels.size(), 0);
   if (round > 1) {
     const cv::Mat window = cv::Mat1b::ones(2 * kBandRadius + 1, 2 * kBandRadius + 1);
@@ -106,7 +102,8 @@ RegionResult FindPaperRegions(Pyramid& pyramid, const RegionOptions& options,
       .picture_pixels = static_cast<int64_t>(pyramid.front().rgb.total())};
   const LoopResult cut = RunMapMl(field, superpixels, policy, context);
 
-  Partition regions = AbsorbSmallParts(FlatZones(cut.labels), lab, MinArea(lab), context);
+  Partition regions =
+      AbsorbSmallParts(FlatZones(cut.labels), lab, method.components.min_share, context);
   if (method.removes_weak_borders) {
     regions = RemoveWeakBorders(regions, lab, CannyEdges(gradient, sparseness), context);
   }

@@ -142,9 +142,10 @@ std::vector<Patch> MeasurePatches(const Partition& partition, const cv::Mat3f& c
   return patches;
 }
 
-Partition AbsorbSmallParts(const Partition& partition, const cv::Mat3f& colours, float min_area,
+Partition AbsorbSmallParts(const Partition& partition, const cv::Mat3f& colours, double min_share,
                            const Context& context) {
   constexpr float kNever = 1e9;
+  const double min_area = min_share * static_cast<double>(colours.total());
   const auto cost = [&](const Patch& a, const Patch& b, int /*length*/) {
     return std::min(a.area, b.area) < min_area ? a.DistanceTo(b) : kNever;
   };

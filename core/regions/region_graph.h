@@ -108,8 +108,9 @@ struct Patch {
 // `colours` is continuous.
 std::vector<Patch> MeasurePatches(const Partition& partition, const cv::Mat3f& colours);
 
-// Joins each part of under `min_area` pixels to the neighbour nearest in mean colour.
-Partition AbsorbSmallParts(const Partition& partition, const cv::Mat3f& colours, float min_area,
+// Joins each part with less than `min_share` of the picture to the neighbour nearest in mean
+// colour.
+Partition AbsorbSmallParts(const Partition& partition, const cv::Mat3f& colours, double min_share,
                            const Context& context);
 
 }  // namespace kerf

@@ -1,0 +1,1 @@
+"""Suites for cutting out objects, beside cv::grabCut."""
