@@ -10,6 +10,7 @@ from bench.harness.server import ROOT, Server
 from bench.objects import accuracy
 from bench.objects.clicks import clicks
 from bench.objects.confidence import confidence
+from bench.regions.suites import large_regions, region_papers, regions
 from bench.speed.min_cut import min_cut
 from bench.speed.stages import outputs, stages
 from bench.speed.sweep import sweep
@@ -22,6 +23,9 @@ SUITES: dict[str, Suite] = {
     "main-object": accuracy.main_object,
     "clicks": clicks,
     "confidence": confidence,
+    "regions": regions,
+    "region-papers": region_papers,
+    "large-regions": large_regions,
     "stages": stages,
     "outputs": outputs,
     "sweep": sweep,

@@ -9,6 +9,7 @@ from bench.harness.run import Run
 from bench.objects.compare import kerf_cut, score
 from bench.objects.products import PRODUCT_COUNT, product_shot
 from bench.objects.samples import load
+from bench.regions.suites import covering
 
 FLOORS = Path(__file__).with_name("floors.tsv")
 
@@ -22,7 +23,7 @@ def object_iou(run: Run, row: str) -> float:
 
 
 # Each takes the row's set, and gives a figure that is better when higher.
-MEASURES = {"IoU": object_iou}
+MEASURES = {"IoU": object_iou, "covering": covering}
 
 
 def check(run: Run) -> None:

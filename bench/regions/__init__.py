@@ -1,1 +1,1 @@
-"""Suites for cutting out objects, beside cv::grabCut."""
+"""Suites for regions with no hints."""
