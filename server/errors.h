@@ -7,10 +7,16 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "server/limits.h"
 
 namespace google::rpc {
 class Status;
 }
+
+#define KERF_RETURN_IF_ERROR(expression)                                    \
+  do {                                                                      \
+    if (absl::Status failure = (expression); !failure.ok()) return failure; \
+  } while (false)
 
 namespace kerf {
 
@@ -42,6 +48,9 @@ const char* RefusalName(Refusal refusal);
 // An error with the refusal's code and an ErrorInfo; if it is UNAVAILABLE, a RetryInfo too.
 absl::Status Refuse(Refusal refusal, absl::string_view message,
                     std::chrono::milliseconds retry_delay = std::chrono::milliseconds(100));
+
+absl::Status Draining();
+absl::Status RequestTooLarge(int64_t bytes, const Limits& limits);
 
 // INVALID_ARGUMENT with a BadRequest. The message is "field: problem".
 absl::Status BadField(absl::string_view field, absl::string_view problem);

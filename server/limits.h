@@ -23,9 +23,9 @@ struct Limits {
   // Peak resident memory of the whole process.
   int64_t memory_bytes = 4096 * kMiB;
   // Jobs that may wait for a worker: this many small ones, and as many large.
-  int max_queue = 32;
+  int max_queue = 64;
 
-  // 0 takes a sixteenth of memory_bytes, up to 128 MiB.
+  // 0 takes a 24th of memory_bytes, up to 128 MiB.
   int64_t max_request_bytes = 0;
   int64_t max_pixels = 100'000'000;
   int max_side = 30'000;
@@ -49,5 +49,22 @@ struct Limits {
   // max_request_bytes, with its default resolved.
   int64_t RequestBytes() const;
 };
+
+// How Limits::memory_bytes is divided. What is left is for the program itself.
+struct MemoryShares {
+  explicit MemoryShares(const Limits& limits);
+
+  // What a transport may buffer of an upload that it has not been told to read.
+  static constexpr int kUnreadBytes = 256 << 10;
+
+  int max_uploads;        // Being read, or waiting to be.
+  int upload_slots;       // Each has room for the largest request and a parsed copy.
+  int64_t waiting_bytes;  // For the requests in each lane of the queue.
+  int64_t run_bytes;      // For running jobs and unsent replies.
+  int64_t high_water;     // With more than this resident, slow uploads are shed.
+};
+
+// "12.5 MiB".
+std::string FormatBytes(int64_t bytes);
 
 }  // namespace kerf

@@ -8,7 +8,7 @@
 //                             <-   Responder::ReadRequest   once there is memory for the upload
 //   Call::Submit              ->
 //                             <-   Responder::Progress      any number, if asked for
-//                             <-   Responder::Finish        exactly once; at any point after Start
+//                             <-   Responder::Finish        exactly once, at any point
 //   Call::Close               ->                            once the reply has left, or cannot
 #pragma once
 
@@ -48,7 +48,8 @@ struct CallInfo {
 };
 
 // A transport's end of one call. Its methods are called from any thread, perhaps from within a
-// method of the Call, and must not block. Finish may overtake any of the others.
+// method of the Call, and must not block. Finish may overtake any of the others. Progress must not
+// call back into the Call.
 class Responder {
  public:
   virtual ~Responder() = default;
@@ -104,10 +105,10 @@ struct ServiceOptions {
 class Service {
  public:
   // Starts the workers, and sets the process's allocator and libraries up for serving.
-  static absl::StatusOr<std::unique_ptr<Service>> Create(ServiceOptions options);
+  static absl::StatusOr<std::unique_ptr<Service>> Create(const ServiceOptions& options);
   virtual ~Service() = default;
 
-  // Nothing happens, and `responder` is not called, until Call::Start.
+  // Keep the call, then Start it at once.
   virtual std::shared_ptr<Call> Open(CallInfo info, std::shared_ptr<Responder> responder) = 0;
 
   // A whole call from within this process. Blocks; `on_progress`, if set, runs on this thread.
