@@ -18,3 +18,15 @@ pkg_check_modules(other_codecs REQUIRED IMPORTED_TARGET lcms2 libisal libpng vip
 kerf_add_tests(codec kerf_codec PkgConfig::other_codecs)
 target_compile_definitions(codec_tests PRIVATE
   KERF_FORMATS_DIR="${PROJECT_SOURCE_DIR}/../shared/data/formats")
+kerf_add_tests(queue kerf_queue)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
+add_library(kerf_test_support STATIC ${sources})
+target_compile_options(kerf_test_support PRIVATE -O0)
+target_compile_definitions(kerf_test_support PRIVATE
+  KERF_SERVER_PATH="$<TARGET_FILE:kerf-server>")
+target_link_libraries(kerf_test_support PUBLIC kerf_codec kerf_core kerf_proto GTest::gmock)
+add_dependencies(kerf_test_support kerf-server)
+
+kerf_add_tests(server kerf_service kerf_test_support)
+kerf_add_tests(e2e kerf_test_support)
