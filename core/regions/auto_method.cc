@@ -12,7 +12,6 @@
 namespace kerf {
 namespace {
 
-constexpr int kWorkingPixels = kDetailPixels / 4;
 constexpr int kSuperpixels = 400;
 constexpr double kGamma = 3000;
 // The cut is one vote among several, so it need not be polished.

@@ -12,6 +12,7 @@ namespace {
 
 // Bounds the time of a round: once there are this many, a piece joins the most similar of them.
 constexpr size_t kMaxComponents = 100;
+constexpr int kPiecesPerCheckpoint = 256;
 
 struct Pieces {
   Grouping sites;
@@ -56,12 +57,13 @@ struct Components {
 };
 
 // A label's largest piece is a component however small it is.
-Components FoldSmallPieces(const Pieces& pieces, double min_area) {
+Components FoldSmallPieces(const Pieces& pieces, double min_area, const Context& context) {
   std::vector<int> order(pieces.sites.count);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int piece) { return pieces.areas[piece]; });
   Components components = {{}, std::vector<int>(order.size())};
   for (const int piece : order) {
+    if (piece % kPiecesPerCheckpoint == 0) context.Checkpoint();
     int nearest = -1;
     const bool full = components.founders.size() == kMaxComponents;
     if (full || pieces.areas[piece] < min_area) {
@@ -99,10 +101,10 @@ cv::Mat1f ComponentMeans(const Pieces& pieces, const Components& components) {
 }  // namespace
 
 LabelModels FitComponents(const Sites& sites, const ComponentPolicy& policy,
-                          std::vector<int>& labels) {
+                          std::vector<int>& labels, const Context& context) {
   const Pieces pieces = FindPieces(sites, labels);
-  const Components components =
-      FoldSmallPieces(pieces, policy.min_share * static_cast<double>(sites.partition.ids.total()));
+  const Components components = FoldSmallPieces(
+      pieces, policy.min_share * static_cast<double>(sites.partition.ids.total()), context);
   const cv::Mat1f means = ComponentMeans(pieces, components);
 
   LabelModels models;

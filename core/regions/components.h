@@ -21,7 +21,7 @@ using LabelModels = std::vector<cv::Mat1f>;
 
 // The ML step, eq. 4. Renumbers `labels` from 0 without gaps, to match the models.
 LabelModels FitComponents(const Sites& sites, const ComponentPolicy& policy,
-                          std::vector<int>& labels);
+                          std::vector<int>& labels, const Context& context = {});
 
 // Eq. 3, squared: each site's distance from each label's nearest component, times its area.
 cv::Mat1i DataCosts(const Sites& sites, const LabelModels& models, const Context& context);

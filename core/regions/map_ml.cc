@@ -48,7 +48,7 @@ class Loop {
         FindNearest(sites_.means, KMeans(sites_.means, kStartingLabels, kKMeansRounds)).indices;
   }
 
-  void FitModels() { models_ = FitComponents(sites_, policy_.components, labels_); }
+  void FitModels() { models_ = FitComponents(sites_, policy_.components, labels_, context_); }
 
   void ChooseSites(int round) {
     if (!policy_.choose_sites) return;

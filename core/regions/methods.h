@@ -11,6 +11,8 @@ namespace kerf {
 // A little more than a Berkeley photograph has, which is what the papers' constants suit. No method
 // looks at more pixels than this, except to settle borders.
 inline constexpr int kDetailPixels = 160'000;
+// kAuto measures texture at that size, and all else at this one.
+inline constexpr int kWorkingPixels = kDetailPixels / 4;
 
 RegionResult FindAutoRegions(Pyramid& pyramid, const RegionOptions& options,
                              const Context& context);

@@ -48,10 +48,12 @@ int64_t RegionMemoryBytes(cv::Size size, const RegionOptions& options) {
   // The labels (2), the level below them (0.5), the pyramid (1) and a flattened copy (3).
   constexpr int64_t kBytesPerPixel = 7;
   constexpr int64_t kFixedBytes = 1 << 20;
-  const int64_t bytes_per_detail_pixel = options.method == RegionMethod::kAuto ? 400 : 1200;
   const int64_t pixels = int64_t{size.width} * size.height;
-  return kFixedBytes + kBytesPerPixel * pixels +
-         bytes_per_detail_pixel * std::min<int64_t>(pixels, kDetailPixels);
+  // Measured on noise, with the options that cost most, and rounded up.
+  const int64_t method_bytes = options.method == RegionMethod::kAuto
+                                   ? 400 * std::min<int64_t>(pixels, kWorkingPixels)
+                                   : 1100 * std::min<int64_t>(pixels, kDetailPixels);
+  return kFixedBytes + kBytesPerPixel * pixels + method_bytes;
 }
 
 }  // namespace kerf
