@@ -19,8 +19,6 @@ using Tag = hn::CappedTag<int32_t, kBlockNodes>;
 using Vec = hn::Vec<Tag>;
 constexpr Tag kTag;
 
-// This many sweeps follow one another down a grid, two rows apart, while the rows are in cache.
-constexpr int kSweepsPerPass = 4;
 constexpr int kNodesPerCheckpoint = 1 << 18;
 // Neighbouring strips share nodes, and a load that follows an overlapping store stalls. So strips
 // are taken this far apart.
@@ -87,7 +85,7 @@ HWY_INLINE void LevelDown(const GridLayout& grid, int32_t* excess, cv::Range run
   }
 }
 
-// Whether any node of the block is free to change sides. Padding has no excess, and is not.
+// Whether any node of the block has an excess to level. Padding and pinned nodes have none.
 HWY_INLINE bool IsOpen(const int32_t* block) {
   bool open = false;
   for (size_t i = 0; i < kBlockNodes; i += hn::Lanes(kTag)) {

@@ -19,6 +19,9 @@ namespace kerf {
 // Nodes are handled this many at a time, and every plane can be read that far past its last one.
 inline constexpr int kBlockNodes = 16;
 
+// This many sweeps follow one another down a grid, two rows apart, while the rows are in cache.
+inline constexpr int kSweepsPerPass = 4;
+
 // One plane of residual capacities for each of the eight directions, indexed by an arc's tail.
 using ResidualPlanes = std::array<int32_t*, 8>;
 
@@ -31,7 +34,7 @@ struct GridLayout {
   ResidualPlanes residuals;
 };
 
-// Passes over the blocks in which every node is pinned.
+// Makes whole passes. Skips the blocks in which every node is pinned.
 void LevelGrid(const GridLayout& grid, int32_t* excess, int sweeps, const Context& context);
 
 // `neighbours` is BandMinCut's table. Fastest when its nodes are numbered row by row.

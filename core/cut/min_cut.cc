@@ -11,10 +11,11 @@
 namespace kerf {
 namespace {
 
-// Levelling sweeps: about where one more costs as much as it saves, on photographs.
-constexpr int kColdSweeps = 32;
-constexpr int kWarmSweeps = 12;
-constexpr int kBandSweeps = 12;
+// Levelling stops about where one more sweep costs what it saves on photographs. On a grid that is
+// once the frontier holds this small a share of the nodes.
+constexpr int kNodesPerFrontierNode = 300;
+constexpr int kMaxGridSweeps = 64;
+constexpr int kBandSweeps = 8;
 
 // Zeroed, aligned planes in one allocation. Each can be read a block before and after its nodes.
 class Planes {
@@ -139,6 +140,19 @@ struct GridMinCut::State {
 
   int Node(int x, int y) const { return grid.first + y * grid.stride + x; }
 
+  // Doubles the sweeps between looks at the frontier.
+  void Level(const Context& context) const {
+    std::vector<int32_t> frontier;
+    for (int done = 0; done < kMaxGridSweeps;) {
+      const int sweeps = std::max(done, kSweepsPerPass);
+      LevelGrid(grid, excess, sweeps, context);
+      done += sweeps;
+      frontier.clear();
+      grid.AppendFrontier(excess, frontier);
+      if (std::ssize(frontier) <= nodes / kNodesPerFrontierNode) break;
+    }
+  }
+
   cv::Size size;
   int nodes;
   Planes planes;
@@ -146,7 +160,6 @@ struct GridMinCut::State {
   int32_t* excess;
   GridTopology grid{};
   MaxFlow<GridTopology> flow;
-  bool warm = false;
 };
 
 int64_t GridMinCut::MemoryBytes(cv::Size size) {
@@ -171,7 +184,6 @@ void GridMinCut::SetPairs(const Weights& forward, const Weights& backward) {
     }
   }
   std::copy_n(s.gains, s.nodes, s.excess);
-  s.warm = false;
 }
 
 void GridMinCut::SetTerminals(const cv::Mat1i& gain) {
@@ -183,9 +195,8 @@ void GridMinCut::SetTerminals(const cv::Mat1i& gain) {
 
 cv::Mat1b GridMinCut::Solve(const Context& context) {
   State& s = *state_;
-  LevelGrid(s.grid, s.excess, s.warm ? kWarmSweeps : kColdSweeps, context);
+  s.Level(context);
   s.flow.Solve(s.grid, s.excess, context);
-  s.warm = true;
   cv::Mat1b sides(s.size);
   for (int y = 0; y < sides.rows; ++y) MarkPositive(s.excess + s.Node(0, y), sides.cols, sides[y]);
   s.flow.ForEachReached([&](int node) {
