@@ -1,3 +1,12 @@
 add_library(kerf_client STATIC client.cc replicas.cc)
 target_include_directories(kerf_client PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(kerf_client PUBLIC kerf_proto absl::status absl::statusor absl::strings absl::cord)
+
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS command/*.cc)
+add_executable(kerf ${sources})
+# It runs once, and optimising its templates would only slow the build.
+set_source_files_properties(command/arguments.cc PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(kerf PRIVATE kerf_client kerf_serving CLI11::CLI11 nlohmann_json::nlohmann_json)

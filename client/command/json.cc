@@ -1,0 +1,49 @@
+#include "client/command/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+namespace kerf::command {
+namespace {
+
+// Deeper than any annotation file, and shallow enough for the library's recursive writer.
+constexpr int kDeepestNesting = 200;
+
+}  // namespace
+
+absl::StatusOr<Json> ParseJson(const std::string& text, const std::filesystem::path& path) {
+  const auto fail = [&](const std::string& why) {
+    return absl::InvalidArgumentError(absl::StrCat(path.string(), " is not JSON in UTF-8: ", why));
+  };
+  // The parser would take a zero byte for the end of the file.
+  if (text.find('\0') != std::string::npos) return fail("it holds zero bytes, as UTF-16 does");
+  try {
+    Json document = Json::parse(text);
+    std::vector<std::pair<const Json*, int>> pending = {{&document, 0}};
+    while (!pending.empty()) {
+      const auto [parent, depth] = pending.back();
+      pending.pop_back();
+      if (depth > kDeepestNesting) return fail("it is nested too deeply");
+      for (const Json& child : *parent) {
+        if (child.is_structured()) pending.emplace_back(&child, depth + 1);
+      }
+    }
+    return document;
+  } catch (const Json::exception& error) {
+    const std::string what = error.what();
+    return fail(what.substr(what.find(']') + 2));  // Past the library's error code.
+  }
+}
+
+std::string AsUtf8(const std::string& text) {
+  try {
+    Json(text).dump();
+    return text;
+  } catch (const Json::type_error&) {
+    return absl::CHexEscape(text);
+  }
+}
+
+}  // namespace kerf::command
