@@ -11,8 +11,9 @@
 namespace kerf {
 namespace {
 
-constexpr float kRegularisation = 0.1;
-constexpr float kSteps = 30;
+// Squared colour levels: far below noise, so that even faint edges guide the opacity.
+constexpr float kRegularisation = 0.1F;
+constexpr int kSteps = 40;
 
 // Everything is done for a block of neighbours in a row at once.
 constexpr int kLanes = 4;

@@ -11,10 +11,14 @@
 namespace kerf {
 namespace {
 
-constexpr float kSampleWeight = 0.1;
-constexpr float kCutWeight = 0.001;
-constexpr float kBandCutWeight = 0.03;
-constexpr float kSnap = 0.03;
+// Against the Laplacian, whose diagonal is about 5: the weight of a fully trusted pair of samples,
+// and of the cut. In a band the cut counts for more, since most edges there are hard.
+constexpr float kSampleWeight = 0.15F;
+constexpr float kCutWeight = 0.0003F;
+constexpr float kBandCutWeight = 0.06F;
+// Opacity this near to 0 or 1 is taken for noise.
+constexpr float kSnap = 0.05F;
+// In squared colour levels. Keeps a cell's model from amplifying the noise among its pixels.
 constexpr float kSlopeRegularisation = 100;
 
 // Stretches the range a little, so that noise leaves no haze over either side.
@@ -22,7 +26,8 @@ uint8_t ToOpacity(float alpha) {
   return cv::saturate_cast<uint8_t>(255 * (alpha - kSnap) / (1 - 2 * kSnap));
 }
 
-cv::Mat1f SolveCells(const cv::Mat3b& rgb, const Zone& zone, const Context& context) {
+cv::Mat1f SolveCells(const Zone& zone, const Context& context) {
+  const cv::Mat3b& rgb = zone.rgb;
   AlphaEstimate estimate = SampleAlpha(rgb, zone.trimap, context);
   // Where no pair of samples fits, the cut is the best guess.
   const float cut_weight = zone.is_band ? kBandCutWeight : kCutWeight;
@@ -71,8 +76,8 @@ void ForEachCell(const Grid& grid, const cv::Mat1b& chosen, const Context& conte
 }
 
 // Carries the cells' solution to their pixels by way of colour, which restores the detail.
-void Enlarge(const Picture& picture, const Zone& zone, const cv::Mat3b& cell_rgb,
-             const cv::Mat1f& alpha, cv::Mat1b& matte, const Context& context) {
+void Enlarge(const Picture& picture, const Zone& zone, const cv::Mat1f& alpha, cv::Mat1b& matte,
+             const Context& context) {
   const Grid& grid = zone.grid;
   const cv::Mat1b unknown = zone.trimap == kUnknown;
   if (grid.cell == 1) {
@@ -84,7 +89,7 @@ void Enlarge(const Picture& picture, const Zone& zone, const cv::Mat3b& cell_rgb
   cv::dilate(unknown, consulted, cv::Mat());
   cv::Mat4f models(grid.Size());
   ForEachCell(grid, consulted, context,
-              [&](cv::Point cell) { models(cell) = FitModel(cell_rgb, alpha, cell); });
+              [&](cv::Point cell) { models(cell) = FitModel(zone.rgb, alpha, cell); });
   ForEachCell(grid, unknown, context, [&](cv::Point cell) {
     const cv::Rect pixels = grid.Pixels({cell, cv::Size(1, 1)});
     for (int y = pixels.y; y < pixels.br().y; ++y) {
@@ -113,8 +118,7 @@ cv::Mat1b SolveMatte(const Picture& picture, const cv::Mat1b& mask, const Hints&
                        [&](cv::Range rows) { mask.rowRange(rows).copyTo(matte.rowRange(rows)); });
   const Zone zone = FindZone(picture, mask, hints, context);
   if (HasAllThreeValues(zone.trimap)) {
-    const cv::Mat3b cell_rgb = zone.grid.Average(picture.rgb, context);
-    Enlarge(picture, zone, cell_rgb, SolveCells(cell_rgb, zone, context), matte, context);
+    Enlarge(picture, zone, SolveCells(zone, context), matte, context);
   }
   if (picture.alpha.empty()) return matte;
   context.ForEachStrip(mask.size(), [&](cv::Range rows) {
@@ -126,7 +130,11 @@ cv::Mat1b SolveMatte(const Picture& picture, const cv::Mat1b& mask, const Hints&
 
 int64_t MatteMemoryBytes(cv::Size size) {
   const int64_t pixels = int64_t{size.width} * size.height;
-  return 2 * pixels + 200 * std::min<int64_t>(pixels, kMostZoneCells) + (1 << 20);
+  // The solver's planes, and a stencil for each cell; each row pads both.
+  constexpr int64_t kCellBytes = 180;
+  constexpr int64_t kRowBytes = 700;
+  return 2 * pixels + kCellBytes * std::min<int64_t>(pixels, kMostZoneCells) +
+         kRowBytes * size.height + (1 << 20);
 }
 
 }  // namespace kerf

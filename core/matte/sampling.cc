@@ -12,17 +12,23 @@
 namespace kerf {
 namespace {
 
-constexpr float kSweeps = 3;
-constexpr float kTrials = 2;
-constexpr float kDistanceCost = 1;
-constexpr float kReach = 4;
-constexpr float kMisfitScale = 5;
-constexpr float kContrastScale = 40;
-constexpr float kMixCost = 0;
-constexpr float kSoften = 1;
-constexpr float kDepth = 1;
-constexpr float kFar = 0;
-constexpr float kRel = 0;
+constexpr int kSweeps = 2;
+// How far a pixel looks for other samples, in multiples of its distance to their side.
+constexpr float kReach = 3;
+// Added to that distance, in pixels, so that pixels next to a side still have some choice.
+constexpr float kLeastDistance = 4;
+
+// A pair's cost is its misfit in colour levels, plus these. One is for each multiple of a sample's
+// least possible distance. The other is for each unit of translucency: most unknown pixels are
+// pure, and some pair can explain almost any colour as a mixture.
+constexpr float kDistanceCost = 2;
+constexpr float kMixtureCost = 15;
+
+// Confidence falls by e with this misfit, halves at this contrast between the two samples, and is
+// lower by this share for an even mixture.
+constexpr float kMisfitScale = 10;
+constexpr float kContrastScale = 50;
+constexpr float kMixtureDoubt = 0.75F;
 
 struct Sample {
   cv::Vec3f colour;
@@ -34,7 +40,7 @@ class Side {
  public:
   Side(const cv::Mat3b& rgb, const cv::Mat1b& known) {
     cv::Mat1b inner;
-    cv::erode(known, inner, cv::Mat(), {-1, -1}, kDepth);
+    cv::erode(known, inner, cv::Mat());
     const cv::Mat1b rim = known - inner;
     cv::Mat1f distances;
     cv::distanceTransform(~rim, distances, nearest_, cv::DIST_L2, 3, cv::DIST_LABEL_PIXEL);
@@ -45,7 +51,6 @@ class Side {
   }
 
   const Sample& operator[](int index) const { return samples_[index]; }
-  int Count() const { return samples_.size(); }
 
   int NearestTo(cv::Point point) const {
     return nearest_(std::clamp(point.y, 0, nearest_.rows - 1),
@@ -75,7 +80,8 @@ struct Fit {
   float squared_contrast;  // Between the two samples.
 };
 
-Fit FitMixture(const cv::Vec3f& colour, const cv::Vec3f& object, const cv::Vec3f& background) {
+inline Fit FitMixture(const cv::Vec3f& colour, const cv::Vec3f& object,
+                      const cv::Vec3f& background) {
   const cv::Vec3f axis = object - background;
   const cv::Vec3f offset = colour - background;
   const float squared_contrast = axis.dot(axis) + 1e-3F;
@@ -101,7 +107,7 @@ class PairSearch {
       for (int side = 0; side < 2; ++side) {
         unknown.pair[side] = sides_[side].NearestTo(point);
         unknown.nearness[side] =
-            1 / (kSoften + Distance(point, sides_[side][unknown.pair[side]].position));
+            1 / (kLeastDistance + Distance(point, sides_[side][unknown.pair[side]].position));
       }
       unknown.cost = Cost(unknown, unknown.pair);
     }
@@ -116,12 +122,10 @@ class PairSearch {
         const int neighbour = index_(unknown.position + offset + cv::Point(1, 1));
         if (neighbour >= 0) Try(unknown, unknowns_[neighbour].pair);
       }
-      for (int trial = 0; trial < kTrials; ++trial) {
-        for (int side = 0; side < 2; ++side) {
-          Pair pair = unknown.pair;
-          pair[side] = Propose(unknown, side, trial);
-          Try(unknown, pair);
-        }
+      for (int side = 0; side < 2; ++side) {
+        Pair pair = unknown.pair;
+        pair[side] = Propose(unknown, side);
+        Try(unknown, pair);
       }
     }
   }
@@ -131,16 +135,16 @@ class PairSearch {
       const Fit fit = FitPair(unknown, unknown.pair);
       estimate.alpha(unknown.position) = fit.alpha;
       estimate.confidence(unknown.position) =
-          std::exp(-(fit.misfit + kFar * (unknown.cost - fit.misfit)) / kMisfitScale) *
-          fit.squared_contrast / (fit.squared_contrast + kContrastScale * kContrastScale) *
-          (1 - kRel * 4 * fit.alpha * (1 - fit.alpha));
+          std::exp(-fit.misfit / kMisfitScale) * fit.squared_contrast /
+          (fit.squared_contrast + kContrastScale * kContrastScale) *
+          (1 - kMixtureDoubt * 4 * fit.alpha * (1 - fit.alpha));
     }
   }
 
  private:
-  int Propose(const Unknown& unknown, int side, int trial) {
+  int Propose(const Unknown& unknown, int side) {
     const uint32_t bits = random_.next();
-    if (trial % 2 == 1) return uint64_t{bits} * sides_[side].Count() >> 32;
+
     const float reach = kReach / unknown.nearness[side] / (1 << 15);
     const cv::Point offset(static_cast<int16_t>(bits) * reach,
                            static_cast<int16_t>(bits >> 16) * reach);
@@ -158,10 +162,12 @@ class PairSearch {
       remoteness +=
           Distance(unknown.position, sides_[side][pair[side]].position) * unknown.nearness[side];
     }
-    return fit.misfit + kDistanceCost * remoteness + kMixCost * std::min(fit.alpha, 1 - fit.alpha);
+    return fit.misfit + kDistanceCost * remoteness +
+           kMixtureCost * std::min(fit.alpha, 1 - fit.alpha);
   }
 
   void Try(Unknown& unknown, Pair pair) const {
+    if (pair == unknown.pair) return;
     const float cost = Cost(unknown, pair);
     if (cost >= unknown.cost) return;
     unknown.cost = cost;

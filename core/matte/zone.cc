@@ -4,6 +4,7 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
+#include "core/object/strokes.h"
 #include "core/shapes/statistics.h"
 
 namespace kerf {
@@ -12,8 +13,10 @@ namespace {
 // A trimap that leaves more than this unknown is a few scribbles, and says nothing about edges.
 constexpr double kMostUnknownShare = 0.6;
 // The band's reach on each side of the cut, as a share of the object's size.
-constexpr float kBandReach = 0.015;
+constexpr double kBandReach = 0.012;
 constexpr int kLeastBandCells = 2;
+// More of the unknown area than a photograph on a blank backdrop has in patches of one colour.
+constexpr double kLeastFlatShare = 0.65;
 // Next to transparency, the picture's own alpha already is the soft edge.
 constexpr int kTransparencyReach = 2;
 
@@ -50,6 +53,9 @@ cv::Mat1b FindPinned(const Picture& picture, const Hints& hints, const Context& 
     cv::erode(picture.alpha.rowRange(rows), least_opaque, reach);
     strip |= least_opaque != 255;
   });
+  std::vector<Stroke> strokes = hints.strokes;
+  for (Stroke& stroke : strokes) stroke.is_object = true;  // Both kinds pin.
+  PaintStrokes(strokes, pinned, context);
   return pinned;
 }
 
@@ -61,6 +67,30 @@ cv::Mat1b Core(const cv::Mat1b& side, int reach) {
   cv::Mat1b deepest_nearby;
   cv::dilate(depth, deepest_nearby, cv::Mat1b::ones(2 * reach + 1, 2 * reach + 1));
   return side & ((depth > reach) | (depth == deepest_nearby));
+}
+
+// The cells in some 2x2 block of one colour that lies on one side of the cut.
+cv::Mat1b FindFlat(const Zone& zone) {
+  cv::Mat1b flat = cv::Mat1b::zeros(zone.rgb.size());
+  const auto same = [&](int y, int x, int dy, int dx) {
+    return zone.rgb(y, x) == zone.rgb(y + dy, x + dx) &&
+           zone.mask(y, x) == zone.mask(y + dy, x + dx);
+  };
+  for (int y = 0; y + 1 < flat.rows; ++y) {
+    for (int x = 0; x + 1 < flat.cols; ++x) {
+      if (!same(y, x, 0, 1) || !same(y, x, 1, 0) || !same(y, x, 1, 1)) continue;
+      flat(y, x) = flat(y, x + 1) = flat(y + 1, x) = flat(y + 1, x + 1) = 255;
+    }
+  }
+  return flat;
+}
+
+// In artwork a patch of one colour is paint, even if the colour is between the two sides' own.
+void KeepArtworkCrisp(Zone& zone) {
+  const cv::Mat1b unknown = zone.trimap == kUnknown;
+  const cv::Mat1b paint = FindFlat(zone) & unknown;
+  if (cv::countNonZero(paint) < kLeastFlatShare * cv::countNonZero(unknown)) return;
+  zone.mask.copyTo(zone.trimap, paint & ((zone.mask == kObject) | (zone.mask == kBackground)));
 }
 
 void MarkCells(const Picture& picture, const cv::Mat1b& mask, int reach, Zone& zone,
@@ -95,8 +125,13 @@ Zone FindZone(const Picture& picture, const cv::Mat1b& mask, const Hints& hints,
     zone.grid = {Grown(extent, reach + (kLeastBandCells + 3) * cell, mask.size()), cell};
     if (zone.grid.Size().area() > kMostZoneCells) continue;
     MarkCells(picture, mask, reach, zone, context);
-    if (cv::countNonZero(zone.trimap == kUnknown) <= kMostUnknownCells) return zone;
+    const double excess = 1.0 * cv::countNonZero(zone.trimap == kUnknown) / kMostUnknownCells;
+    if (excess <= 1) break;
+    cell = cvFloor(cell * std::sqrt(excess));
   }
+  zone.rgb = zone.grid.Average(picture.rgb, context);
+  KeepArtworkCrisp(zone);
+  return zone;
 }
 
 }  // namespace kerf

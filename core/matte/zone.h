@@ -19,6 +19,7 @@ struct Zone {
   // Over the whole picture: non-zero where the mask must stand as it is.
   cv::Mat1b pinned;
   // The rest are by cell.
+  cv::Mat3b rgb;
   cv::Mat1b mask;  // How much of the cell the cut gave to the object.
   cv::Mat1b trimap;
   // The unknown area is a guess around the cut, not the user's word on where edges are soft.
