@@ -19,7 +19,7 @@ namespace {
 
 // From this quality on, JPEG keeps colour at full resolution, so that a cut's edge does not bleed.
 constexpr int kFullChromaQuality = 90;
-// Of libwebp's 0 to 6: under half the time of its default, for a few percent more bytes.
+// Of libwebp's 0 to 6: much quicker than its default of 4, while less only adds bytes.
 constexpr int kWebpEffort = 2;
 // Each thread's buffers for one strip.
 constexpr int64_t kWorkingBytes = 4 << 20;
@@ -98,6 +98,7 @@ absl::StatusOr<std::string> WriteWebp(const Picture& picture, int quality, const
   CV_Assert(versions_match);
   config.quality = quality;
   config.method = kWebpEffort;
+  config.alpha_filtering = 0;  // Mattes come out smaller without, and in half the time.
   webp.use_argb = 1;
   webp.width = picture.rgb.cols;
   webp.height = picture.rgb.rows;

@@ -2,6 +2,7 @@
 
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
+#include <span>
 
 #include "absl/strings/str_format.h"
 #include "core/object/hints.h"
@@ -19,7 +20,13 @@ constexpr int kLightestPureDark = 24;
 constexpr int kGreatestTint = 96;
 constexpr int kGreatestOpenCvLabel = 3;
 
-int Greatest(const cv::Mat& image) { return static_cast<int>(cv::norm(image, cv::NORM_INF)); }
+// Of a continuous 8-bit image.
+int Greatest(const cv::Mat& image) {
+  uint8_t greatest = 0;
+  for (const uint8_t value : std::span(image.data, image.dataend - image.data))
+    greatest = std::max(greatest, value);
+  return greatest;
+}
 
 // Grey or RGB, black where transparent. Shades are labels here, so no profile applies.
 absl::StatusOr<Raster> ReadHint(std::string_view file, cv::Size picture_size,
@@ -76,8 +83,7 @@ absl::StatusOr<cv::Mat1b> ToShades(const cv::Mat& colour, const Context& context
 }
 
 // Of a lossy file's dark pixels, keeps those that touch pure dark or lie wholly among dark ones.
-cv::Mat1b FindDark(const cv::Mat1b& shades, bool lossy) {
-  if (!lossy) return shades <= kLightestDark;
+cv::Mat1b FindDark(const cv::Mat1b& shades) {
   cv::Mat1b darkest;
   cv::Mat1b lightest;
   cv::erode(shades, darkest, cv::Mat());
@@ -85,13 +91,24 @@ cv::Mat1b FindDark(const cv::Mat1b& shades, bool lossy) {
   return (shades <= kLightestDark) & ((darkest <= kLightestPureDark) | (lightest <= kLightestDark));
 }
 
-cv::Mat1b ClassifyShades(const cv::Mat1b& shades, bool lossy, const Context& context) {
+cv::Mat1b ClassifyExactShades(cv::Mat1b shades, const Context& context) {
+  context.ForEachStrip(shades.size(), [&](cv::Range rows) {
+    for (uint8_t& shade : std::span(shades[rows.start], rows.size() * shades.cols)) {
+      shade = shade <= kLightestDark         ? kBackground
+              : shade >= 255 - kLightestDark ? kObject
+                                             : kUnknown;
+    }
+  });
+  return shades;
+}
+
+cv::Mat1b ClassifyLossyShades(const cv::Mat1b& shades, const Context& context) {
   cv::Mat1b trimap(shades.size());
   context.ForEachStrip(shades.size(), [&](cv::Range rows) {
     const cv::Range padded(std::max(0, rows.start - 1), std::min(shades.rows, rows.end + 1));
     const cv::Mat1b source = shades.rowRange(padded);
-    const cv::Mat1b dark = FindDark(source, lossy);
-    const cv::Mat1b light = FindDark(~source, lossy);
+    const cv::Mat1b dark = FindDark(source);
+    const cv::Mat1b light = FindDark(~source);
     const cv::Mat1b marks = light | (~dark & kUnknown);
     marks.rowRange(rows - padded.start).copyTo(trimap.rowRange(rows));
   });
@@ -154,7 +171,8 @@ absl::StatusOr<cv::Mat1b> DecodeTrimap(std::string_view file, cv::Size picture_s
     if (raster->alpha.empty()) {
       if (absl::Status status = CheckNotLabels(*shades); !status.ok()) return status;
     }
-    trimap = ClassifyShades(*shades, raster->lossy, context);
+    trimap = raster->lossy ? ClassifyLossyShades(*shades, context)
+                           : ClassifyExactShades(*shades, context);
   }
   if (trimap.ok() && !raster->alpha.empty()) trimap->setTo(kUnknown, raster->alpha == 0);
   return trimap;

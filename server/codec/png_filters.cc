@@ -1,64 +1,151 @@
 #include "server/codec/png_filters.h"
 
+#include <algorithm>
 #include <array>
+#include <cstring>
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "server/codec/png_filters.cc"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kerf::HWY_NAMESPACE {
+
+#if HWY_TARGET == HWY_SCALAR
+bool UnfilterFourRows(const FilteredRows& /*rows*/, uint8_t* /*out*/, size_t /*out_stride*/) {
+  return false;
+}
+#else
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A word of four bytes from each of four rows.
+constexpr hn::FixedTag<uint8_t, 16> kBytes;
+constexpr hn::FixedTag<uint32_t, 4> kWords;
+using Bytes = hn::Vec<decltype(kBytes)>;
+
+HWY_INLINE Bytes Distance(Bytes a, Bytes b) {
+  return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a));
+}
+HWY_INLINE auto AtMost(Bytes a, Bytes b) { return hn::Eq(hn::Min(a, b), a); }
+
+// PaethPrediction within eight bits. The corner can be nearest only if it lies between the others.
+HWY_INLINE Bytes Paeth(Bytes left, Bytes above, Bytes corner) {
+  const Bytes left_error = Distance(above, corner);
+  const Bytes above_error = Distance(left, corner);
+  const auto between = hn::Xor(AtMost(left, corner), AtMost(above, corner));
+  const Bytes least_error = hn::Min(left_error, above_error);
+  const auto side_wins = AtMost(least_error, Distance(left_error, above_error));
+  return hn::IfThenElse(hn::AndNot(side_wins, between), corner,
+                        hn::IfThenElse(hn::Eq(least_error, left_error), left, above));
+}
+
+// The word at `first`, and those at each further `step`.
+HWY_INLINE Bytes LoadWords(const uint8_t* first, size_t step) {
+  const auto word = [&](int row) HWY_ATTR {
+    return hn::BitCast(kWords, hn::LoadU(kBytes, first + row * step));
+  };
+  const auto pair = [&](int row) HWY_ATTR {
+    return hn::BitCast(hn::FixedTag<uint64_t, 2>(), hn::InterleaveLower(word(row), word(row + 1)));
+  };
+  return hn::BitCast(kBytes, hn::InterleaveLower(pair(0), pair(2)));
+}
+
+// A pixel waits for its left and upper neighbours, so four rows go at once, each a pixel behind the
+// one above. For pixels of up to four bytes; spare lanes spill into the padding.
+bool UnfilterFourRows(const FilteredRows& rows, uint8_t* out, size_t out_stride) {
+  const size_t stride = rows.bytes + 1;
+  const size_t step = rows.pixel_bytes;
+  std::array<uint8_t, 16> codes{};
+  for (size_t lane = 0; lane < codes.size(); ++lane) codes[lane] = rows.data[lane / 4 * stride];
+  const auto lanes_of = [&](PngFilter filter) HWY_ATTR {
+    return hn::VecFromMask(kBytes, hn::Eq(hn::LoadU(kBytes, codes.data()),
+                                          hn::Set(kBytes, static_cast<uint8_t>(filter))));
+  };
+  const Bytes sub = lanes_of(PngFilter::kSub);
+  const Bytes up = lanes_of(PngFilter::kUp);
+  const Bytes average = lanes_of(PngFilter::kAverage);
+  const Bytes paeth = lanes_of(PngFilter::kPaeth);
+  const Bytes top_row = hn::VecFromMask(kBytes, hn::FirstN(kBytes, 4));
+
+  Bytes left = hn::Zero(kBytes);
+  Bytes corner = left;
+  Bytes started = top_row;
+  const uint8_t* const in = rows.data + 1;
+  for (size_t at = 0, end = rows.bytes + 3 * step; at < end; at += step) {
+    const Bytes above = hn::Or(hn::ShiftLeftBytes<4>(kBytes, left),
+                               hn::And(top_row, hn::LoadU(kBytes, out - out_stride + at)));
+    const Bytes mean = hn::Not(hn::AverageRound(hn::Not(left), hn::Not(above)));  // Rounds down.
+    const Bytes simple = hn::Or3(hn::And(sub, left), hn::And(up, above), hn::And(average, mean));
+    const Bytes stored = hn::And(started, LoadWords(in + at, stride - step));
+    left = hn::Add(hn::Add(stored, simple), hn::And(paeth, Paeth(left, above, corner)));
+    corner = above;
+    started = hn::Or(started, hn::ShiftLeftBytes<4>(kBytes, started));
+    std::array<uint8_t, 16> words{};
+    hn::StoreU(left, kBytes, words.data());
+    for (int row = 0; row < 4; ++row)
+      std::memcpy(out + at + row * (out_stride - step), &words[4 * row], 4);
+  }
+  return true;
+}
+#endif
+
+}  // namespace kerf::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace kerf {
 namespace {
 
-// Each pixel waits for the one before, so the neighbours stay in registers.
-template <int kPixelBytes, class Predict>
-void AddPredictions(const uint8_t* above, uint8_t* row, size_t bytes, Predict predict) {
-  std::array<int, kPixelBytes> left{};
-  std::array<int, kPixelBytes> corner{};
-  for (size_t at = 0; at < bytes; at += kPixelBytes) {
-#pragma GCC unroll 8
-    for (int i = 0; i < kPixelBytes; ++i) {
-      const int up = above[at + i];
-      left[i] = (row[at + i] + predict(left[i], up, corner[i])) & 0xFF;
-      row[at + i] = left[i];
-      corner[i] = up;
-    }
-  }
-}
+HWY_EXPORT(UnfilterFourRows);
 
-template <int kPixelBytes>
-void UnfilterPixels(PngFilter filter, const uint8_t* above, uint8_t* row, size_t bytes) {
-  switch (filter) {
+void UnfilterRow(const uint8_t* in, size_t bytes, size_t step, const uint8_t* above, uint8_t* out) {
+  const auto add = [&, stored = in + 1](auto predict) {
+    for (size_t lane = 0; lane < step; ++lane) {
+      int left = 0;
+      int corner = 0;
+      for (size_t at = lane; at < bytes; at += step) {
+        const int up = above[at];
+        out[at] = left = (stored[at] + predict(left, up, corner)) & 0xFF;
+        corner = up;
+      }
+    }
+  };
+  switch (PngFilter{in[0]}) {
     case PngFilter::kNone:
+      std::copy_n(in + 1, bytes, out);
       return;
     case PngFilter::kUp:
-      for (size_t at = 0; at < bytes; ++at) row[at] += above[at];
+      std::transform(above, above + bytes, in + 1, out, std::plus());
       return;
     case PngFilter::kSub:
-      return AddPredictions<kPixelBytes>(above, row, bytes,
-                                         [](int left, int, int) { return left; });
+      return add([](int left, int, int) { return left; });
     case PngFilter::kAverage:
-      return AddPredictions<kPixelBytes>(above, row, bytes,
-                                         [](int left, int up, int) { return (left + up) >> 1; });
+      return add([](int left, int up, int) { return (left + up) >> 1; });
     case PngFilter::kPaeth:
-      return AddPredictions<kPixelBytes>(above, row, bytes, [](int left, int up, int corner) {
-        return PaethPrediction(left, up, corner);
-      });
+      return add([](int left, int up, int corner) { return PaethPrediction(left, up, corner); });
   }
 }
 
 }  // namespace
 
-void Unfilter(PngFilter filter, int pixel_bytes, const uint8_t* above, uint8_t* row, size_t bytes) {
-  switch (pixel_bytes) {
-    case 1:
-      return UnfilterPixels<1>(filter, above, row, bytes);
-    case 2:
-      return UnfilterPixels<2>(filter, above, row, bytes);
-    case 3:
-      return UnfilterPixels<3>(filter, above, row, bytes);
-    case 4:
-      return UnfilterPixels<4>(filter, above, row, bytes);
-    case 6:
-      return UnfilterPixels<6>(filter, above, row, bytes);
-    default:
-      return UnfilterPixels<8>(filter, above, row, bytes);
+void UnfilterRows(const FilteredRows& rows, uint8_t* out, size_t out_stride) {
+  const size_t stride = rows.bytes + 1;
+  for (int y = 0; y < rows.count;) {
+    const FilteredRows rest{rows.data + y * stride, rows.count - y, rows.bytes, rows.pixel_bytes};
+    uint8_t* const row = out + y * out_stride;
+    const PngFilter filter{rest.data[0]};
+    const bool serial = filter != PngFilter::kNone && filter != PngFilter::kUp;
+    if (serial && rest.count >= 4 && rest.pixel_bytes <= 4 &&
+        HWY_DYNAMIC_DISPATCH(UnfilterFourRows)(rest, row, out_stride)) {
+      y += 4;
+    } else {
+      UnfilterRow(rest.data, rest.bytes, rest.pixel_bytes, row - out_stride, row);
+      ++y;
+    }
   }
 }
 
 }  // namespace kerf
+#endif

@@ -1,7 +1,6 @@
 // PNG's row filters, which predict each byte from those to its left and above.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -13,14 +12,28 @@ enum class PngFilter : uint8_t { kNone, kSub, kUp, kAverage, kPaeth };
 // comparisons and no branch.
 template <class Integer>
 Integer PaethPrediction(Integer left, Integer above, Integer corner) {
-  const Integer low = std::min(left, above);
-  const Integer high = std::max(left, above);
+  // Masks throughout: GCC turns std::min and ?: into branches, which photographs defeat.
+  const Integer gap = left - above;
+  const Integer shortfall = gap & (gap >> 15);
+  const Integer low = above + shortfall;
+  const Integer high = left - shortfall;
   const Integer pivot = 3 * corner - above - left;
-  const Integer lower = high <= pivot ? low : corner;
-  return pivot <= low ? high : lower;
+
+  const Integer lower = corner ^ ((corner ^ low) & -Integer{high <= pivot});
+  return lower ^ ((lower ^ high) & -Integer{pivot <= low});
 }
 
-// Undoes a filter in place. `bytes` is a multiple of `pixel_bytes`, which is 1, 2, 3, 4, 6 or 8.
-void Unfilter(PngFilter filter, int pixel_bytes, const uint8_t* above, uint8_t* row, size_t bytes);
+// Room that UnfilterRows needs before and after its input, and each row of its output.
+inline constexpr size_t kUnfilterPadding = 32;
+
+struct FilteredRows {
+  const uint8_t* data;  // Each row is a valid PngFilter and then `bytes` bytes.
+  int count;
+  size_t bytes;     // A multiple of the next.
+  int pixel_bytes;  // 1, 2, 3, 4, 6 or 8.
+};
+
+// Undoes the filters, given the row above at `out - out_stride`.
+void UnfilterRows(const FilteredRows& rows, uint8_t* out, size_t out_stride);
 
 }  // namespace kerf

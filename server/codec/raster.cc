@@ -61,22 +61,47 @@ cv::Size UprightSize(const Header& header) {
                                         : header.size;
 }
 
+// Fills `to` from pixels that lie `across` bytes apart along its rows and `down` along its columns.
+template <int kBytes>
+void Gather(const uint8_t* from, ptrdiff_t across, ptrdiff_t down, cv::Mat to) {
+  const int width = to.cols;
+  for (int y = 0; y < to.rows; ++y) {
+    uint8_t* const out = to.ptr(y);
+    // After a quarter turn these rows are short and far apart, so each would wait for memory.
+    const uint8_t* const later = to.ptr(std::min(y + 8, to.rows - 1));
+    __builtin_prefetch(later, 1);
+    __builtin_prefetch(later + width * kBytes - 1, 1);
+    const uint8_t* const in = from + y * down;
+#pragma GCC unroll 4
+    for (int x = 0; x < width; ++x) std::memcpy(out + x * kBytes, in + x * across, kBytes);
+  }
+}
+
 // Copies stored rows, the first of them row `top`, to where the orientation puts them.
 void Place(const cv::Mat& rows, int top, int orientation, cv::Mat& upright) {
-  const bool mirror_x =
-      orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7;
-  const bool mirror_y =
-      orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8;
-  const cv::Mat turned = Transposes(orientation) ? cv::Mat(rows.t()) : rows;
   cv::Rect area(0, top, rows.cols, rows.rows);
-  if (Transposes(orientation)) area = cv::Rect(top, 0, rows.rows, rows.cols);
-  if (mirror_x) area.x = upright.cols - area.br().x;
-  if (mirror_y) area.y = upright.rows - area.br().y;
-  if (mirror_x || mirror_y) {
-    cv::flip(turned, upright(area), mirror_x && mirror_y ? -1 : static_cast<int>(mirror_x));
-  } else {
-    turned.copyTo(upright(area));
+  if (orientation == 1) return rows.copyTo(upright(area));
+  const uint8_t* from = rows.data;
+  ptrdiff_t across = rows.elemSize();
+  ptrdiff_t down = rows.step;
+  if (Transposes(orientation)) {
+    area = cv::Rect(top, 0, rows.rows, rows.cols);
+    std::swap(across, down);
   }
+  if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7) {
+    area.x = upright.cols - area.br().x;
+    from += across * (area.width - 1);
+    across = -across;
+  }
+  if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8) {
+    area.y = upright.rows - area.br().y;
+    from += down * (area.height - 1);
+    down = -down;
+  }
+  const auto gather = rows.channels() == 1   ? Gather<1>
+                      : rows.channels() == 3 ? Gather<3>
+                                             : Gather<4>;
+  gather(from, across, down, upright(area));
 }
 
 // Assembles a Raster from a reader's rows, each strip while it is in the cache.

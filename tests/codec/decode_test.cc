@@ -1,5 +1,6 @@
 #include "server/codec/decode.h"
 
+#include <hwy/targets.h>
 #include <isa-l/crc.h>
 #include <lcms2.h>
 
@@ -85,6 +86,45 @@ TEST(Decode, DamageGivesAnErrorOrAPictureOfTheProbedSize) {
   }
 }
 
+std::string PngChunk(const std::string& type, const std::string& data) {
+  const auto big32 = [](uint32_t value) {
+    return std::string{static_cast<char>(value >> 24), static_cast<char>(value >> 16),
+                       static_cast<char>(value >> 8), static_cast<char>(value)};
+  };
+  const std::string body = type + data;
+  return big32(data.size()) + body + big32(crc32_gzip_refl(0, Unsigned(body), body.size()));
+}
+
+// Checksums stop nearly all damage, so these have right ones around arbitrary content.
+TEST(Decode, PngChunksOfAnyContentGiveAnErrorOrAPicture) {
+  cv::RNG random(2);
+  const auto bytes = [&](int count, int limit) {
+    std::string text(count, '\0');
+    for (char& byte : text) byte = static_cast<char>(random(limit));
+    return text;
+  };
+  int decoded = 0;
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string header(13, '\0');
+    for (const int at : {3, 7}) header[at] = static_cast<char>(random(14));
+    header[8] = static_cast<char>(1 << random(5));
+    header[9] = static_cast<char>(random(7));
+    header[12] = static_cast<char>(random(2));
+    std::string file = "\x89PNG\r\n\x1A\n" + PngChunk("IHDR", header);
+    for (const char* type : {"PLTE", "tRNS", "iCCP", "eXIf"}) {
+      if (random(2) == 0)
+        file += PngChunk(type, bytes(random(2) == 0 ? random(8) : random(900), 256));
+    }
+    // A stored block of 2,048 bytes, each a valid filter.
+    file += PngChunk("IDAT", std::string("\x78\x01\x00\x00\x08\xFF\xF7", 7) + bytes(2048, 5));
+    const absl::StatusOr<Picture> picture = DecodeImage(file);
+    EXPECT_TRUE(picture.ok() ? picture->rgb.size() == cv::Size(header[3], header[7])
+                             : absl::IsInvalidArgument(picture.status()));
+    decoded += picture.ok();
+  }
+  EXPECT_GT(decoded, 200);
+}
+
 TEST(Decode, JpegNeedsAllOfItsPixelsButNotItsEndMarker) {
   const std::string file = Save(Noise(kSize, CV_8UC3), ".jpg");
   EXPECT_EQ(Difference(Decode(file.substr(0, file.size() - 2)).rgb, Decode(file).rgb), 0);
@@ -92,6 +132,25 @@ TEST(Decode, JpegNeedsAllOfItsPixelsButNotItsEndMarker) {
   const std::string progressive = Save(Noise(kSize, CV_8UC3), ".jpg[interlace]");
   EXPECT_THAT(DecodeImage(progressive.substr(0, progressive.rfind("\xFF\xDA"))),
               IsRefused("truncated"));
+}
+
+TEST(Decode, UndoesAnyMixOfPngFiltersOnEveryInstructionSet) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const int channels : {1, 2, 3, 4}) {
+      // Faint noise makes the encoder change filter from row to row, and strong noise finds ties.
+      for (const double strength : {0.02, 1.0}) {
+        const cv::Mat pixels = Gradient({61, 43}, channels) * (1 - strength) +
+                               Noise({61, 43}, CV_8UC(channels)) * strength;
+        const Picture plain = Decode(Save(pixels, ".png[filter=none]"));
+        for (const char* how : {".png[filter=all]", ".png[filter=paeth]"}) {
+          EXPECT_EQ(Difference(Decode(Save(pixels, how)).rgb, plain.rgb), 0)
+              << hwy::TargetName(target);
+        }
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(Decode, UndoesEveryPngFilterAcrossStrips) {
@@ -207,10 +266,8 @@ TEST(Decode, AppliesGreyProfiles) {
 }
 
 TEST(Decode, ProbesAHugeClaimFromItsHeaderAlone) {
-  std::string file = Save(Gradient(kSize, 3), ".png");
-  file.replace(16, 8, std::string("\0\0\x75\x30\0\0\x75\x30", 8));
-  const uint32_t checksum = crc32_gzip_refl(0, Unsigned(file) + 12, 17);
-  for (int i = 0; i < 4; ++i) file[29 + i] = static_cast<char>(checksum >> (24 - 8 * i));
+  const std::string header("\0\0\x75\x30\0\0\x75\x30\x08\x02\0\0\0", 13);
+  const std::string file = "\x89PNG\r\n\x1A\n" + PngChunk("IHDR", header);
   const ImageInfo info = ProbeImage(file).value();
   EXPECT_EQ(info.size, cv::Size(30000, 30000));
   EXPECT_GT(info.decode_bytes, 2'700'000'000);

@@ -202,27 +202,28 @@ class PngReader : public Reader {
     const int pixel_bytes = std::max(1, samples_ * depth_ / 8);
     const int strip_rows = std::min(size.height, header_.StripRows());
     // Row 0 holds the one above the strip.
-    const auto buffer = std::make_unique_for_overwrite<uint8_t[]>((strip_rows + 1) * stride);
-    const auto row = [&](int y) { return &buffer[y * stride + 1]; };
-    std::memset(row(0), 0, row_bytes);
+    cv::Mat1b plain = cv::Mat1b::zeros(strip_rows + 1, row_bytes + 2 * kUnfilterPadding);
+    plain = plain.colRange(kUnfilterPadding, kUnfilterPadding + row_bytes);
+    std::vector<uint8_t> buffer(strip_rows * stride + 2 * kUnfilterPadding);
+    uint8_t* const filtered = &buffer[kUnfilterPadding];
     const bool ready_as_stored = depth_ == 8 && type_ != kPalette && samples_ == header_.Channels();
     cv::Mat expanded;
     for (int top = 0; top < size.height; top += strip_rows) {
       const int rows = std::min(strip_rows, size.height - top);
-      Inflate(row(1) - 1, rows * stride);
-      for (int y = 1; y <= rows; ++y) {
-        const auto filter = static_cast<PngFilter>(row(y)[-1]);
-        if (filter > PngFilter::kPaeth) throw BadFile("its pixel data is corrupt");
-        Unfilter(filter, pixel_bytes, row(y - 1), row(y), row_bytes);
+      Inflate(filtered, rows * stride);
+      for (int y = 0; y < rows; ++y) {
+        if (PngFilter{filtered[y * stride]} > PngFilter::kPaeth)
+          throw BadFile("its pixel data is corrupt");
       }
+      UnfilterRows({filtered, rows, row_bytes, pixel_bytes}, plain[1], plain.step);
       if (ready_as_stored) {
-        sink(cv::Mat(rows, size.width, header_.RowType(), row(1), stride));
+        sink(cv::Mat(rows, size.width, header_.RowType(), plain[1], plain.step));
       } else {
         expanded.create(rows, size.width, header_.RowType());
-        for (int y = 0; y < rows; ++y) Expand(row(y + 1), size.width, expanded.ptr(y));
+        for (int y = 0; y < rows; ++y) Expand(plain[y + 1], size.width, expanded.ptr(y));
         sink(expanded);
       }
-      std::memcpy(row(0), row(rows), row_bytes);
+      plain.row(rows).copyTo(plain.row(0));
     }
   }
 

@@ -38,7 +38,7 @@ struct Header {
   int RowType() const { return CV_MAKETYPE(sixteen_bit ? CV_16U : CV_8U, Channels()); }
   double Pixels() const { return static_cast<double>(size.width) * size.height; }
   // How many rows to hand over at once: few enough to stay in the cache.
-  int StripRows() const { return std::min(size.height, std::max(1, (1 << 17) / size.width)); }
+  int StripRows() const { return std::min(size.height, std::max(1, (1 << 15) / size.width * 4)); }
 };
 
 // Takes the next rows down, of Header::RowType. They need last only for the call.
