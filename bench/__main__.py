@@ -10,6 +10,7 @@ from bench.harness.server import ROOT, Server
 from bench.objects import accuracy
 from bench.objects.clicks import clicks
 from bench.objects.confidence import confidence
+from bench.objects.matting import matting
 from bench.regions.suites import large_regions, region_papers, regions
 from bench.speed.min_cut import min_cut
 from bench.speed.stages import outputs, stages
@@ -23,6 +24,7 @@ SUITES: dict[str, Suite] = {
     "main-object": accuracy.main_object,
     "clicks": clicks,
     "confidence": confidence,
+    "matting": matting,
     "regions": regions,
     "region-papers": region_papers,
     "large-regions": large_regions,

@@ -7,6 +7,7 @@ from statistics import fmean
 from bench.harness.report import Table
 from bench.harness.run import Run
 from bench.objects.compare import kerf_cut, score
+from bench.objects.matting import alpha_accuracy
 from bench.objects.products import PRODUCT_COUNT, product_shot
 from bench.objects.samples import load
 from bench.regions.suites import covering
@@ -23,7 +24,7 @@ def object_iou(run: Run, row: str) -> float:
 
 
 # Each takes the row's set, and gives a figure that is better when higher.
-MEASURES = {"IoU": object_iou, "covering": covering}
+MEASURES = {"IoU": object_iou, "covering": covering, "alpha accuracy": alpha_accuracy}
 
 
 def check(run: Run) -> None:
