@@ -48,6 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--limit", type=int, metavar="N", help="use N images of each set")
     parser.add_argument("--only", default="", metavar="TEXT", help="run the rows that contain TEXT")
     parser.add_argument("--method", default="auto", help="Kerf's method (default: auto)")
+    parser.add_argument("--avx2", action="store_true", help="keep the server's kernels off AVX-512")
     parser.add_argument("--out", type=Path, default=ROOT / "out" / "bench", metavar="FOLDER",
                         help="for masks and contact sheets (default: out/bench)")
     arguments = parser.parse_intermixed_args()
@@ -64,8 +65,9 @@ def main() -> None:
     cv2.setNumThreads(1)
     # argparse checks a default against the choices, and so accepts no list.
     names = [arguments.suites] if isinstance(arguments.suites, str) else arguments.suites
+    flags = ["--max-instruction-set", "avx2"] if arguments.avx2 else []
     for name in SUITES if "all" in names else names:
-        with Server("--workers", "1") as server:
+        with Server("--workers", "1", *flags) as server:
             SUITES[name](Run(arguments.data, arguments.out, server, not arguments.no_peer,
                              arguments.limit, arguments.method, arguments.only))
     print(f"\nMasks and contact sheets are in {arguments.out}")
