@@ -28,7 +28,7 @@ class Table:
 
 def format_cell(cell: Cell) -> str:
     if isinstance(cell, float):
-        return f"{cell:.0f}" if abs(cell) >= 99.95 else f"{cell:.3f}"[:5 if abs(cell) < 1 else 4]
+        return f"{cell:.{sum(abs(cell) < limit for limit in (1, 10, 100))}f}"
     return "-" if cell is None else str(cell)
 
 

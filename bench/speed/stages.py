@@ -1,13 +1,13 @@
 """Where a request's time goes, and what each output adds to it."""
 from functools import partial
-from statistics import fmean, median
+from statistics import median
 
 import numpy as np
 from kerf.v1 import kerf_pb2 as pb
 
 from bench.harness import images
 from bench.harness.meter import measure
-from bench.harness.report import Table, times
+from bench.harness.report import Table
 from bench.harness.run import Run
 from bench.objects.accuracy import LARGE_IMAGES, MAIN_ROW
 from bench.objects.samples import Sample, load
@@ -47,25 +47,25 @@ def stages(run: Run) -> None:
             table.row(row, *np.mean([stage_times(run, sample) for sample in chosen], axis=0))
 
 
-def typical_reply(run: Run, sample: Sample, outputs: pb.Outputs) -> tuple[float, float]:
-    """The median CPU time of the whole request, and the median time of its segmentation."""
-    request = sample.request(run.method)
-    request.outputs.CopyFrom(outputs)
-    replies = [run.server.segment(request) for _ in range(REPEATS)]
-    return (median(reply.cpu_ms for reply in replies),
-            median(reply.value.timings.segment_ms for reply in replies))
+def output_cost(run: Run, sample: Sample, wanted: pb.Outputs) -> tuple[float, float]:
+    """The CPU time that the outputs add, and the time of the segmentation itself.
+
+    Requests with and without them alternate, so that the machine's drift cancels.
+    """
+    bare, full = sample.request(run.method), sample.request(run.method)
+    bare.outputs.SetInParent()
+    full.outputs.CopyFrom(wanted)
+    pairs = [(run.server.segment(bare), run.server.segment(full)) for _ in range(REPEATS)]
+    return (median(second.cpu_ms - first.cpu_ms for first, second in pairs),
+            min(first.value.timings.segment_ms for first, _ in pairs))
 
 
 def outputs(run: Run) -> None:
     """What each output adds to a request for statistics alone, at 0.3 and 12 MP."""
+    table = Table("Outputs", "output", "added CPU ms", "segmenting, ms")
     originals = run.some(load(run.data, MAIN_ROW), LARGE_IMAGES)
     for megapixels in (0.3, 12):
-        if not run.wants(size := f"{megapixels} MP"):
-            continue
-        samples = [enlarged(sample, megapixels * 1e6) for sample in originals]
-        bare, segmenting = np.mean([typical_reply(run, s, pb.Outputs()) for s in samples], axis=0)
-        table = Table(f"Outputs at {size}, where segmenting takes {segmenting:.1f} ms", "output",
-                      "added CPU ms", "beside segmenting")
-        for name, wanted in OUTPUTS.items():
-            added = fmean(typical_reply(run, sample, wanted)[0] for sample in samples) - bare
-            table.row(name, added, times(added, segmenting))
+        rows = {f"{megapixels} MP: {name}": wanted for name, wanted in OUTPUTS.items()}
+        samples = [enlarged(s, megapixels * 1e6) for s in originals if any(map(run.wants, rows))]
+        for row in filter(run.wants, rows):
+            table.row(row, *np.mean([output_cost(run, s, rows[row]) for s in samples], axis=0))
