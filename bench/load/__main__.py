@@ -3,7 +3,7 @@ import argparse
 import sys
 from typing import Callable
 
-from bench.load import endurance, latency, overload, scaling
+from bench.load import bounds, endurance, latency, overload, scaling
 from bench.load.checks import Checks
 
 CHECKS: dict[str, Callable[[Checks], None]] = {
@@ -13,6 +13,7 @@ CHECKS: dict[str, Callable[[Checks], None]] = {
     "sizes": scaling.sizes,
     "cores": scaling.cores,
     "outputs": scaling.outputs,
+    "bounds": bounds.bounds,
     "offered": overload.offered,
     "burst": overload.burst,
     "fairness": overload.fairness,

@@ -19,8 +19,8 @@ def offered(checks: Checks) -> None:
     """Goodput and latency of 0.15 MP requests that arrive at random, up to twice capacity."""
     message = traffic.box_request(traffic.SMALL).SerializeToString()
     rng, seconds, goodputs = np.random.default_rng(0), checks.count(20), []
-    table = Table("Offered load, one worker", "of capacity", "offered / s", "results / s", "refused %",
-                  "p50 ms", "p99 ms")
+    table = Table("Offered load, one worker", "of capacity", "offered / s", "results / s",
+                  "refused %", "p50 ms", "p99 ms")
     # One worker, so that on two cores this process does not take its time from the server's.
     with Server("--workers", "1") as server:
         capacity = traffic.throughput(server, message, 8, checks.count(600))

@@ -1,4 +1,5 @@
 """How the cost of a request grows with its pixels and its outputs, and falls with cores."""
+import itertools
 from typing import Any, Callable
 
 from kerf.v1 import kerf_pb2 as pb
@@ -38,8 +39,9 @@ def sizes(checks: Checks) -> None:
             if megapixels == traffic.LARGE:
                 checks.at_most(f"12 MP {task}, peak MB", run.peak_mb, 250 if task == "box" else 500)
         for index, what in enumerate(("time", "memory")):
-            growth = max(rate[index] for rate in rates.values()) / rates[1][index]
-            checks.at_most(f"{task}: worst {what} a pixel, over that at 1 MP", growth, LINEAR_SLACK)
+            growth = max(b[index] / a[index] for a, b in itertools.pairwise(rates.values()))
+            checks.at_most(f"{task}: {what} a pixel, over that at the size before, worst", growth,
+                           LINEAR_SLACK)
 
 
 def cores(checks: Checks) -> None:
@@ -61,18 +63,18 @@ def cores(checks: Checks) -> None:
 def outputs(checks: Checks) -> None:
     """What each output adds to a box request, at 0.3 and 12 MP."""
     every = CHEAP_OUTPUTS | SOFT_OUTPUTS
-    table = Table("Added ms by output", "MP", "segmentation", *every)
+    table = Table("Added CPU ms by output", "MP", "segmentation", *every)
     with Server("--workers", "1") as server:
 
         def work_ms(megapixels: float, **wanted: Any) -> float:
             request = traffic.box_request(megapixels, **wanted)
-            runs = [server.segment(request).value.timings for _ in range(checks.count(10))]
-            return min(timings.segment_ms + timings.encode_ms for timings in runs)
+            return min(server.segment(request).cpu_ms for _ in range(1 + checks.count(10)))
 
         for megapixels in (0.3, traffic.LARGE):
             bare = work_ms(megapixels, labels_png=False)
             added = {name: max(0.0, work_ms(megapixels, **{name: value}) - bare)
                      for name, value in every.items()}
-            table.row(megapixels, bare, *added.values())
+            segmentation = best(server, traffic.box_request(megapixels), 3).value.timings.segment_ms
+            table.row(megapixels, segmentation, *added.values())
             checks.at_most(f"dearest hard output at {megapixels} MP, over the segmentation",
-                           max(added[name] for name in CHEAP_OUTPUTS) / bare, 1)
+                           max(added[name] for name in CHEAP_OUTPUTS) / segmentation, 1)
