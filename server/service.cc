@@ -85,7 +85,7 @@ class RealService final : public Service {
   void KeepTime(const std::stop_token& stop) {
     while (WaitForTick(stop)) {
       for (const auto& call : OpenCalls()) call->CheckClock(Clock::now());
-      if (facilities_.gate.size() > 0) WatchUploads();
+      if (facilities_.gate.size() > 0) facilities_.gate.Tick(JudgeMemory());
     }
   }
 
@@ -106,12 +106,14 @@ class RealService final : public Service {
   }
 
   // Memory that is not rising shows that the uploads being read are slow ones.
-  void WatchUploads() {
+  UploadGate::Memory JudgeMemory() {
+    using enum UploadGate::Memory;
     const int64_t high_water = facilities_.shares.high_water;
-    const int64_t resident = TrimMemoryAbove(high_water);
-    const bool rising = resident > std::exchange(last_resident_, resident) + kMiB;
-    if (resident > high_water) facilities_.gate.ShedOverdue();
-    facilities_.gate.Tick(!rising && resident + 2 * limits().RequestBytes() < high_water);
+    const int64_t low_water = high_water - 2 * limits().RequestBytes();
+    const int64_t resident = TrimMemoryAbove(low_water);
+    const int64_t before = std::exchange(last_resident_, resident);
+    if (resident > low_water) return resident > high_water ? kExhausted : kShort;
+    return resident > before + kMiB ? kRising : kSpare;
   }
 
   Facilities facilities_;

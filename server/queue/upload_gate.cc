@@ -31,19 +31,19 @@ void UploadGate::Leave(const void* owner) {
   StartWaiting(lock);
 }
 
-void UploadGate::Tick(bool memory_is_spare) {
-  Lock lock(mutex_);
-  if (memory_is_spare) slow_.splice(slow_.end(), overdue_);
-  overdue_.splice(overdue_.end(), fresh_);
-  StartWaiting(lock);
-}
-
-void UploadGate::ShedOverdue() {
+void UploadGate::Tick(Memory memory) {
   std::list<Upload> evicted;
   Lock lock(mutex_);
-  evicted.splice(evicted.end(), slow_);
-  evicted.splice(evicted.end(), overdue_);
-  lock.unlock();
+  if (memory == Memory::kSpare) {
+    slow_.splice(slow_.end(), overdue_);
+  } else if (memory == Memory::kShort && !waiting_.empty() && !slow_.empty()) {
+    evicted.splice(evicted.end(), slow_, slow_.begin());
+  } else if (memory == Memory::kExhausted) {
+    evicted.splice(evicted.end(), slow_);
+    evicted.splice(evicted.end(), overdue_);
+  }
+  overdue_.splice(overdue_.end(), fresh_);
+  StartWaiting(lock);
   for (const Upload& upload : evicted) upload.shed();
 }
 

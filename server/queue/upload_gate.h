@@ -24,6 +24,14 @@ class UploadGate {
     std::function<void()> shed;
   };
 
+  // The state of the process's memory, and what a tick then does.
+  enum class Memory {
+    kSpare,     // Overdue uploads become slow.
+    kRising,    // Nothing: they may be the cause.
+    kShort,     // If others are waiting, the oldest slow upload is shed.
+    kExhausted  // All slow and overdue uploads are shed.
+  };
+
   // `capacity` bounds the uploads in all states together.
   UploadGate(int slots, int capacity) : slots_(slots), capacity_(capacity) {}
 
@@ -31,11 +39,8 @@ class UploadGate {
   bool Enter(Upload upload);
   void Leave(const void* owner);
 
-  // To be called at a steady rate. With `memory_is_spare`, uploads that have held a slot since the
-  // previous call become slow.
-  void Tick(bool memory_is_spare);
-  // Sheds every upload that was already being read at the previous Tick.
-  void ShedOverdue();
+  // To be called at a steady rate. An upload is overdue once it has been read for a whole tick.
+  void Tick(Memory memory);
 
   int size() const;
 

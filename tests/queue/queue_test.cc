@@ -14,6 +14,7 @@ namespace kerf {
 namespace {
 
 using testing::ElementsAre;
+using enum UploadGate::Memory;
 using Reservation = WorkerPool::Reservation;
 
 WorkerPool::Job MakeJob(Lane lane, int64_t bytes, std::function<void()> body) {
@@ -175,19 +176,26 @@ TEST_F(Gate, UploadsTakeTurns) {
 
 TEST_F(Gate, ASlowUploadYieldsItsSlotOnlyWhileMemoryIsSpare) {
   EXPECT_TRUE(Enter(0) && Enter(1) && Enter(2));
-  gate_.Tick(true);
-  gate_.Tick(false);
+  for (const auto memory : {kSpare, kRising, kShort}) gate_.Tick(memory);
   EXPECT_THAT(started_, ElementsAre(0));
-  gate_.Tick(true);
+  gate_.Tick(kSpare);
   EXPECT_THAT(started_, ElementsAre(0, 1));
 
   EXPECT_TRUE(Enter(3));
   EXPECT_THAT(shed_, ElementsAre(0));
-  gate_.ShedOverdue();
+  gate_.Tick(kExhausted);
   EXPECT_THAT(shed_, ElementsAre(0));
-  gate_.Tick(false);
-  gate_.ShedOverdue();
+  gate_.Tick(kExhausted);
   EXPECT_THAT(shed_, ElementsAre(0, 1));
+}
+
+TEST_F(Gate, WhenMemoryIsShortASlowUploadMakesWayForThoseWaiting) {
+  EXPECT_TRUE(Enter(0) && Enter(1));
+  for (const auto memory : {kSpare, kSpare, kShort}) gate_.Tick(memory);
+  EXPECT_THAT(shed_, ElementsAre());
+  EXPECT_TRUE(Enter(2));
+  gate_.Tick(kShort);
+  EXPECT_THAT(shed_, ElementsAre(0));
 }
 
 }  // namespace
