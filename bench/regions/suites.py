@@ -12,7 +12,7 @@ from kerf.v1 import kerf_pb2 as pb
 from bench.harness import images
 from bench.harness.images import Pixels
 from bench.harness.meter import Measured, measure
-from bench.harness.report import Table, times, write_sheet
+from bench.harness.report import Cell, Table, times, write_sheet
 from bench.harness.run import Run
 from bench.regions.scores import Agreement, Labels, agreement, mean
 from bench.speed.pictures import SIZES, WALLPAPERS, photograph
@@ -72,9 +72,9 @@ def cpu_ms(results: Sequence[Result]) -> float:
     return fmean(result.labels.cpu_ms for result in results)
 
 
-def summary(results: Sequence[Result]) -> tuple[int | float, ...]:
+def summary(results: Sequence[Result]) -> tuple[Cell, ...]:
     """The cells under COLUMNS."""
-    return (len(results), *mean(result.score for result in results),
+    return (len(results), *(f"{figure:.3f}" for figure in mean(each.score for each in results)),
             fmean(result.labels.value.max() + 1 for result in results), cpu_ms(results))
 
 

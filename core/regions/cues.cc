@@ -6,6 +6,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/features/lab.h"
+#include "core/features/resample.h"
 #include "core/regions/k_means.h"
 
 namespace kerf {
@@ -67,11 +68,12 @@ cv::Mat1i QuantiseColours(const cv::Mat3f& colours) {
 std::array<cv::Mat, 3> OuterProducts(const cv::Mat3b& rgb, cv::Size size) {
   cv::Mat grey;
   cv::cvtColor(rgb, grey, cv::COLOR_RGB2GRAY);
-  const cv::Size doubled = size * 2;
-  // As the pyramid does, leave out an odd last row or column when halving.
-  if (grey.cols / 2 == size.width && grey.rows / 2 == size.height) grey = grey({{}, doubled});
+  // Halve counts an odd last row or column twice.
+  if (HalfOf(grey.size()) == size) {
+    cv::copyMakeBorder(grey, grey, 0, grey.rows % 2, 0, grey.cols % 2, cv::BORDER_REPLICATE);
+  }
   // On the scale of L, and such that an edge weighs the same however much detail there is.
-  const double detail = std::sqrt(static_cast<double>(grey.total()) / doubled.area());
+  const double detail = std::sqrt(static_cast<double>(grey.total()) / size.area()) / 2;
   const auto [dx, dy] = Gradient(grey, 100.0 / 255 * std::sqrt(detail));
   std::array<cv::Mat, 3> products = {dx.mul(dx), dy.mul(dy), dx.mul(dy)};
   for (cv::Mat& product : products) cv::resize(product, product, size, 0, 0, cv::INTER_AREA);

@@ -18,7 +18,8 @@ struct Term {
   float operator()(float value) const { return weight * std::log(1 + value / scale); }
 };
 
-// Fitted by logistic regression to people's segmentations of 150 Berkeley photographs.
+// Fitted by logistic regression to people's segmentations of every second BSDS300 photograph. The
+// prior is 0.6 above its fit, which trades a little VoI for PRI.
 constexpr float kPriorLogOdds = -10.8F;
 // Large regions stay apart: ab / (a + b), for areas that are shares of the picture.
 constexpr Term kSize = {3.4e-4F, 0.78F};

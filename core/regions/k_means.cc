@@ -6,20 +6,16 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/regions/k_means.cc"
-#include "hwy/foreach_target.h"
-#include "hwy/highway.h"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "core/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
-// Handles whole vectors of points from `first` on, and returns the first point left over.
-template <typename Tag>
-int FindNearestFrom(Tag d, int first, const cv::Mat1f& points, const cv::Mat1f& centres,
-                    NearestCentres& nearest) {
-  const hn::RebindToSigned<Tag> integers;
-  const int lanes = static_cast<int>(hn::Lanes(d));
-  for (; first + lanes <= points.cols; first += lanes) {
+void FindNearestKernel(const cv::Mat1f& points, const cv::Mat1f& centres, NearestCentres& nearest) {
+  ForEachVector<float>(points.cols, [&](auto d, int first) HWY_ATTR {
     auto least = hn::Set(d, std::numeric_limits<float>::max());
     auto index = hn::Zero(d);
     for (int centre = 0; centre < centres.rows; ++centre) {
@@ -32,15 +28,10 @@ int FindNearestFrom(Tag d, int first, const cv::Mat1f& points, const cv::Mat1f& 
       index = hn::IfThenElse(hn::Lt(sum, least), hn::Set(d, static_cast<float>(centre)), index);
       least = hn::Min(sum, least);
     }
+    const hn::RebindToSigned<decltype(d)> integers;
     hn::StoreU(hn::ConvertTo(integers, index), integers, &nearest.indices[first]);
     hn::StoreU(least, d, &nearest.squared_distances[first]);
-  }
-  return first;
-}
-
-void FindNearestKernel(const cv::Mat1f& points, const cv::Mat1f& centres, NearestCentres& nearest) {
-  const int rest = FindNearestFrom(hn::ScalableTag<float>(), 0, points, centres, nearest);
-  FindNearestFrom(hn::CappedTag<float, 1>(), rest, points, centres, nearest);
+  });
 }
 
 }  // namespace kerf::HWY_NAMESPACE

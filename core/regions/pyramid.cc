@@ -5,6 +5,8 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
+#include "core/features/resample.h"
+
 namespace kerf {
 namespace {
 
@@ -38,19 +40,6 @@ cv::Mat3b Flatten(const Picture& picture, const Context& context) {
   return flat;
 }
 
-// An odd last row or column is left out, which keeps OpenCV on its fast path.
-PyramidLevel Halve(const cv::Mat3b& rgb, const Context& context) {
-  const cv::Size step(std::min(rgb.cols, 2), std::min(rgb.rows, 2));
-  cv::Mat3b half(rgb.rows / step.height, rgb.cols / step.width);
-  context.ForEachStrip(half.size(), [&](cv::Range rows) {
-    const cv::Rect source(0, rows.start * step.height, half.cols * step.width,
-                          rows.size() * step.height);
-    cv::Mat3b strip = half.rowRange(rows);
-    cv::resize(rgb(source), strip, strip.size(), 0, 0, cv::INTER_AREA);
-  });
-  return {half, step};
-}
-
 // By less than half.
 PyramidLevel Trim(const cv::Mat3b& rgb, int max_pixels) {
   const double scale = std::sqrt(max_pixels / static_cast<double>(rgb.total()));
@@ -77,7 +66,8 @@ cv::Mat3b ShrinkTo(int max_pixels, Pyramid& pyramid, const Context& context) {
     const double excess = static_cast<double>(rgb.total()) / max_pixels;
     const bool line = std::min(rgb.rows, rgb.cols) == 1;
     context.Checkpoint();
-    pyramid.push_back(line || excess >= kHalvingFrom ? Halve(rgb, context) : Trim(rgb, max_pixels));
+    pyramid.push_back(line || excess >= kHalvingFrom ? PyramidLevel{Halve(rgb, context), {2, 2}}
+                                                     : Trim(rgb, max_pixels));
   }
   return pyramid.back().rgb;
 }

@@ -4,7 +4,7 @@
 #include <opencv2/core.hpp>
 #include <utility>
 
-#include "core/features/lab.h"
+#include "core/features/contrast.h"
 #include "core/regions/region_graph.h"
 
 namespace kerf {
@@ -73,16 +73,15 @@ std::array<cv::Mat1f, 4> ContrastWeights(const cv::Mat3f& colours, double gamma)
   constexpr double kMinEta = 0.01;
   // Keeps the weights clear of denormal numbers, which are slow.
   constexpr double kMinExponent = -30;
-  std::array<cv::Mat1f, 4> weights;
+  Planes planes;
+  cv::split(colours, planes);
+  Contrasts weights;
   double total = 0;
   double pairs = 0;
   for (int direction = 0; direction < 4; ++direction) {
-    weights[direction] = cv::Mat1f::zeros(colours.size());
-    const cv::Rect area = WithNeighbour(colours.size(), direction);
-    if (area.empty()) continue;
-    SquaredNorms(colours(area) - colours(area + Step(direction))).copyTo(weights[direction](area));
+    weights[direction] = Contrast(planes, planes, direction);
     total += cv::sum(weights[direction])[0];
-    pairs += area.area();
+    pairs += WithNeighbour(colours.size(), direction).area();
   }
   const double eta = std::max(2 * total / std::max(pairs, 1.0), kMinEta);
   for (cv::Mat1f& plane : weights) {
