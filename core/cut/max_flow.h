@@ -61,6 +61,9 @@ class MaxFlow {
   static constexpr int kSource = 1;
   static constexpr int kSink = -1;
   static constexpr int kVisitsPerCheckpoint = 1 << 14;
+  // Past this size a search mostly waits for memory, unless it asks for it a few nodes ahead.
+  static constexpr size_t kNodesInCache = 40'000;
+  static constexpr int kLookAhead = 6;
 
   struct Visit {
     int32_t node;
@@ -116,6 +119,15 @@ class MaxFlow {
     }
   }
 
+  template <int kSide>
+  [[gnu::always_inline]] void Prefetch(const Topology& graph, int node) const {
+    const auto fetch = [&](int arc) {
+      __builtin_prefetch(&Room<kSide>(graph, node, arc));
+      return false;
+    };
+    graph.ForEachArc(node, fetch, [](int /*arc*/) {});
+  }
+
   // Lists the roots and then, nearest first, the nodes from which they can gather.
   template <int kSide>
   bool Search() {
@@ -125,6 +137,7 @@ class MaxFlow {
     const int32_t* const excess = excess_;
     uint32_t* const stamps = stamps_.data();
     const uint32_t first = first_stamp_;
+    const bool large = stamps_.size() > kNodesInCache;
     int count = 0;
     const auto add = [&](const Visit& visit) {
       stamps[visit.node] = first + count;
@@ -136,6 +149,7 @@ class MaxFlow {
       if (i % kVisitsPerCheckpoint == kVisitsPerCheckpoint - 1) context_->Checkpoint();
       const int node = visits_[i].node;
       const int32_t spare = visits_[i].spare;
+      if (large && i + kLookAhead < count) Prefetch<kSide>(graph, visits_[i + kLookAhead].node);
       if (spare <= 0) continue;
       graph.ForEachArc(
           node,
