@@ -1,7 +1,7 @@
 """The server with more work than it can do."""
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bench.harness.report import Table
 from bench.harness.server import Server
 from bench.load import traffic
 from bench.load.checks import Checks
-from bench.load.traffic import percentile
+from bench.load.traffic import Answer, percentile
 
 BURST_BUDGET_MIB = 1024
 
@@ -36,17 +36,24 @@ def offered(checks: Checks) -> None:
     checks.at_least("goodput at twice capacity, over its peak", goodputs[-1] / max(goodputs), 0.9)
 
 
-def slowest_probe_ms(server: Server, work: Future[Any]) -> float:
-    """Asks for health and metrics until the work is done."""
-    channel = traffic.connect(server.listening["grpc_address"])
-    health, slowest = channel.unary_unary("/grpc.health.v1.Health/Check"), 0.0
-    while not work.done():
-        start = time.perf_counter()
-        health(b"", timeout=10)
-        traffic.get(server, "/metrics")
-        slowest = max(slowest, time.perf_counter() - start)
-        time.sleep(0.1)
-    return 1000 * slowest
+def probe_ms(listening: dict[str, str]) -> float:
+    """A health check on a new connection, as a kubelet makes it, and then a scrape."""
+    start = time.perf_counter()
+    with traffic.connect(listening["grpc_address"]) as channel:
+        channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=10)
+    traffic.scrape(listening["metrics_address"])
+    return 1000 * (time.perf_counter() - start)
+
+
+def send_at_once(server: Server, message: bytes, count: int) -> tuple[list[Answer], float]:
+    """The answers, and the slowest probe meanwhile from a process that is not busy sending."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as prober, ThreadPoolExecutor(1) as sender:
+        slowest = prober.submit(probe_ms, server.listening).result()
+        work = sender.submit(traffic.open_loop, server, message, [0] * count)
+        while not work.done():
+            slowest = max(slowest, prober.submit(probe_ms, server.listening).result())
+            time.sleep(0.1)
+    return work.result(), slowest
 
 
 def burst(checks: Checks) -> None:
@@ -58,12 +65,10 @@ def burst(checks: Checks) -> None:
         message = traffic.box_request(traffic.LARGE, raw).SerializeToString()
         count = count // 4 if checks.quick else count
         with Server("--memory-budget", f"{BURST_BUDGET_MIB}MiB") as server:
-            with ThreadPoolExecutor(1) as pool:
-                work = pool.submit(traffic.open_loop, server, message, [0] * count)
-                probe = slowest_probe_ms(server, work)
+            answers, probe = send_at_once(server, message, count)
             peak = meter.memory_mb(server.process.pid, "VmHWM")
-        results = sum(answer.ok for answer in work.result())
-        retries = sum(answer.told_to_retry for answer in work.result())
+        results = sum(answer.ok for answer in answers)
+        retries = sum(answer.told_to_retry for answer in answers)
         table.row(name, count, results, retries, peak, probe)
         checks.at_most(f"{name} burst: peak MB", peak, BURST_BUDGET_MIB * traffic.MIB)
         checks.at_most(f"{name} burst: calls with neither a result nor a retry delay",

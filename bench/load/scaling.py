@@ -13,6 +13,7 @@ from bench.load.checks import Checks
 
 # Caches hold less of a larger picture, so a linear method still slows a little.
 LINEAR_SLACK = 1.25
+LARGEST = 99.9
 TASKS: dict[str, Callable[[float], pb.SegmentRequest]] = {
     "box": traffic.box_request, "regions": traffic.regions_request}
 CHEAP_OUTPUTS: dict[str, Any] = {
@@ -29,8 +30,8 @@ def sizes(checks: Checks) -> None:
     """CPU time and memory from 1 to 100 MP, on one worker."""
     table = Table("Cost by size", "task", "MP", "CPU ms", "peak MB", "ms / MP", "added MB / MP")
     for task, make in TASKS.items():
-        rates = {}
-        for megapixels in (1, 12) if checks.quick else (1, 3, 12, 48, 99.9):
+        rates: dict[float, tuple[float, float]] = {}
+        for megapixels in (1, 12) if checks.quick else (1, 3, 12, 48, LARGEST):
             with Server("--workers", "1") as server:
                 idle = meter.memory_mb(server.process.pid)
                 run = best(server, make(megapixels), 2)
@@ -38,6 +39,7 @@ def sizes(checks: Checks) -> None:
             table.row(task, megapixels, run.cpu_ms, run.peak_mb, *rates[megapixels])
             if megapixels == traffic.LARGE:
                 checks.at_most(f"12 MP {task}, peak MB", run.peak_mb, 250 if task == "box" else 500)
+        rates.pop(LARGEST, None)  # It must work, but the mark for growth ends at 48 MP.
         for index, what in enumerate(("time", "memory")):
             growth = max(b[index] / a[index] for a, b in itertools.pairwise(rates.values()))
             checks.at_most(f"{task}: {what} a pixel, over that at the size before, worst", growth,

@@ -123,13 +123,14 @@ def percentile(values: Iterable[float], rank: float) -> float:
     return float(np.percentile(list(values) or [np.nan], rank))
 
 
-def get(server: Server, path: str) -> str:
+def scrape(address: str) -> str:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"http://{server.listening['metrics_address']}{path}", timeout=10) as page:
+    with direct.open(f"http://{address}/metrics", timeout=10) as page:
         return str(page.read().decode())
 
 
 def metric(server: Server, name: str) -> float:
     """Summed over its series."""
-    series = (line.rsplit(" ", 1) for line in get(server, "/metrics").splitlines())
+    page = scrape(server.listening["metrics_address"])
+    series = (line.rsplit(" ", 1) for line in page.splitlines())
     return sum(float(value) for labelled, value in series if labelled.split("{")[0] == name)

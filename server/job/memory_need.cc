@@ -76,9 +76,20 @@ int64_t ObjectsBytes(const v1::ObjectsTask& task, const Plan& plan) {
          std::max(ObjectMemoryBytes(plan.size, plan.object_options), pixels + outputs);
 }
 
-int64_t RegionsBytes(const Plan& plan) {
-  return std::max(RegionMemoryBytes(plan.size, plan.region_options),
-                  2 * Pixels(plan.size) + GreyPngMemoryBytes(plan.size, 2));
+// Beside the picture. Regions are found before any of the reply exists.
+int64_t WorkingBytes(const v1::SegmentRequest& request, const Plan& plan) {
+  const int64_t pixels = Pixels(plan.size);
+  const int64_t drawing =
+      plan.outputs.has_overlay()
+          ? OverlayMemoryBytes(plan.size) + EncodeMemoryBytes(plan.size, plan.overlay_format)
+          : 0;
+  if (plan.objects == 0) {
+    const int64_t outputs = std::max(GreyPngMemoryBytes(plan.size, 2), drawing);
+    return std::max(RegionMemoryBytes(plan.size, plan.region_options),
+                    2 * pixels + outputs + plan.reply_bytes);
+  }
+  const int64_t kept_masks = plan.outputs.has_overlay() ? plan.objects * pixels : 0;
+  return kept_masks + std::max(ObjectsBytes(request.objects(), plan), drawing) + plan.reply_bytes;
 }
 
 int64_t CountEdges(const cv::Mat& labels, const Context& context) {
@@ -105,18 +116,12 @@ absl::Status PlanMemory(const v1::SegmentRequest& request, const Limits& limits,
   const int64_t certain = plan.outputs.labels_raw() ? (results - 1) * pixels : 0;
   plan.reply_bytes = std::min(results * one_result, certain + one_result + available / 8);
 
-  int64_t working = plan.objects > 0 ? ObjectsBytes(request.objects(), plan) : RegionsBytes(plan);
-  if (plan.outputs.has_overlay()) {
-    const int64_t kept_labels = (plan.objects > 0 ? plan.objects : 2) * pixels;
-    const int64_t drawing =
-        OverlayMemoryBytes(plan.size) + EncodeMemoryBytes(plan.size, plan.overlay_format);
-    working = kept_labels + std::max(working, drawing);
-  }
+  const int64_t picture = std::min(4 * pixels, plan.decode_bytes);
   const int64_t sending = plan.reply_bytes + (plan.outputs.has_overlay() ? 4 * pixels : 0);
 
   plan.request_bytes = static_cast<int64_t>(request.SpaceUsedLong());
   plan.run_bytes = plan.request_bytes + std::max({plan.decode_bytes, 2 * sending,
-                                                  4 * pixels + working + plan.reply_bytes});
+                                                  picture + WorkingBytes(request, plan)});
   if (plan.run_bytes <= available) return absl::OkStatus();
   return Refuse(
       Refusal::kMemoryBudget,

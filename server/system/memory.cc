@@ -21,8 +21,7 @@ int64_t ResidentBytes() {
 }
 
 void KeepFreedMemory(int64_t kept_bytes, int workers) {
-  constexpr int kLargestMmapThreshold = 32 << 20;
-  mallopt(M_MMAP_THRESHOLD, kLargestMmapThreshold);
+  mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min<int64_t>(kept_bytes, INT_MAX)));
   // Every arena keeps a peak of its own, and jobs allocate too seldom to contend for a shared one.
   constexpr int kWorkersPerArena = 8;
