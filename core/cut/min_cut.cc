@@ -16,6 +16,7 @@ namespace {
 constexpr int kNodesPerFrontierNode = 300;
 constexpr int kMaxGridSweeps = 64;
 constexpr int kBandSweeps = 8;
+constexpr int kGraphSweeps = 4;
 
 // Zeroed, aligned planes in one allocation. Each can be read a block before and after its nodes.
 class Planes {
@@ -230,6 +231,22 @@ std::vector<uint8_t> BandMinCut::Solve(const Context& context) const {
 
 struct GraphMinCut::State {
   explicit State(int nodes) : first(nodes + 1), gains(nodes), excess(nodes), flow(nodes) {}
+
+  // The sweep of levelling.h, an edge at a time.
+  void Level() {
+    for (const int32_t arc : forward_arcs) {
+      GraphTopology::Link& forward = links[arc];
+      GraphTopology::Link& backward = links[forward.reverse];
+      const int32_t difference = excess[backward.head] - excess[forward.head];
+      const int32_t sent =
+          std::min(std::max(difference - (difference >> 2), -backward.residual), forward.residual);
+      forward.residual -= sent;
+      backward.residual += sent;
+      excess[backward.head] -= sent;
+      excess[forward.head] += sent;
+    }
+  }
+
   std::vector<int32_t> first;
   std::vector<GraphTopology::Link> links;
   std::vector<int32_t> forward_arcs;
@@ -278,6 +295,10 @@ void GraphMinCut::SetTerminals(std::span<const int32_t> gains) {
 std::vector<uint8_t> GraphMinCut::Solve(const Context& context) {
   State& s = *state_;
   const int count = static_cast<int>(s.gains.size());
+  for (int sweep = 0; sweep < kGraphSweeps; ++sweep) {
+    context.Checkpoint();
+    s.Level();
+  }
   s.flow.Solve({count, s.first.data(), s.links.data()}, s.excess.data(), context);
   std::vector<uint8_t> sides(count);
   MarkPositive(s.excess.data(), count, sides.data());
