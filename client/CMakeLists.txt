@@ -4,9 +4,11 @@ target_link_libraries(kerf_client PUBLIC kerf_proto absl::status absl::statusor 
 
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS command/*.cc)
 add_executable(kerf ${sources})
 # It runs once, and optimising its templates would only slow the build.
 set_source_files_properties(command/arguments.cc PROPERTIES COMPILE_OPTIONS -O0)
-target_link_libraries(kerf PRIVATE kerf_client kerf_serving CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(kerf PRIVATE
+  kerf_client kerf_serving CLI11::CLI11 nlohmann_json::nlohmann_json ${UNISTRING_LIBRARY})

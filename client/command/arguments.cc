@@ -74,12 +74,14 @@ void AddMethod(CLI::App& app, Arguments& to) {
                "auto; ncst, grabcut (objects); multi-component, map-ml (regions)");
   method.Value("--max-iterations", "N", to.max_iterations, "Cap on rounds [10]")
       ->check(CLI::Range(1, 1'000'000));
-  method.Value("--smoothness", "X", to.smoothness, "Objects: 0-100, higher is rounder [1]");
+  method.Value("--smoothness", "X", to.smoothness, "Objects: 0-100, higher is rounder [1]")
+      ->check(CLI::Range(0.0, 100.0));
   method.Value("--components", "N", to.components, "Objects: Gaussians in each mixture, 1-8 [5]")
       ->check(CLI::Range(1, 8));
   method.Flag("--no-overlap", to.no_overlap, "Objects: give a shared pixel to the smallest");
   CLI::Option* coarseness =
-      method.Value("--coarseness", "X", to.coarseness, "Regions: 0 is finest and 1 coarsest [0.5]");
+      method.Value("--coarseness", "X", to.coarseness, "Regions: 0 is finest and 1 coarsest [0.5]")
+          ->check(CLI::Range(0.0, 1.0));
   method.Value("--regions", "N", to.region_count, "Regions: this many")
       ->check(CLI::Range(1, 65535))
       ->excludes(coarseness);

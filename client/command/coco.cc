@@ -101,11 +101,13 @@ Json CocoPolygons(const Json& polygons) {
 }  // namespace
 
 absl::StatusOr<CocoFile> CocoFile::Read(const std::filesystem::path& path) {
+  CocoFile file;
+  file.source_ = Resolve(path);
+  file.source_time_ = WriteTime(path);
   const absl::StatusOr<std::string> text = ReadFile(path);
   if (!text.ok()) return text.status();
   absl::StatusOr<Json> document = ParseJson(*text, path);
   if (!document.ok()) return document.status();
-  CocoFile file;
   file.document_ = std::make_shared<Json>(*std::move(document));
   file.indentation_ = Indentation(*text);
   if (const absl::Status status = file.Index(); !status.ok()) {
@@ -184,6 +186,9 @@ size_t CocoFile::SetMasks(const CocoImage& image, const std::string& record, boo
 }
 
 absl::Status CocoFile::Write(const std::filesystem::path& path) const {
+  if (Resolve(path) == source_ && WriteTime(path) != source_time_) {
+    return absl::AbortedError(path.string() + " has changed meanwhile; run again to add the masks");
+  }
   // ASCII, since Python on Windows reads a file in the local code page unless told otherwise.
   constexpr bool kEnsureAscii = true;
   const std::string text =

@@ -38,13 +38,16 @@ class CocoFile {
   // that failed or found nothing stay as they were, and so does an area unless `replace_areas`.
   size_t SetMasks(const CocoImage& image, const std::string& record, bool replace_areas);
 
-  // Every other field keeps its value and its place, and the file its indentation.
+  // Every other field keeps its value and its place, and the file its indentation. Will not
+  // replace the file that was read if somebody has changed it since.
   absl::Status Write(const std::filesystem::path& path) const;
 
  private:
   absl::Status Index();
 
   std::shared_ptr<Json> document_;
+  std::filesystem::path source_;
+  std::filesystem::file_time_type source_time_;
   std::string indentation_;
   std::vector<CocoImage> images_;
   std::vector<std::string> problems_;

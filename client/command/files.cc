@@ -52,6 +52,11 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
+fs::file_time_type WriteTime(const fs::path& path) {
+  std::error_code ignored;
+  return fs::last_write_time(path, ignored);
+}
+
 absl::Status FileError(std::string_view verb, const fs::path& path) {
   const std::string reason = std::generic_category().message(errno);
   return absl::FailedPreconditionError(
@@ -116,7 +121,8 @@ absl::Status WriteFile(const fs::path& path, std::string_view bytes, Durability 
 }
 
 void FinishWritesOnSignal(std::function<void()> last_words) {
-  // A file size limit then fails the write, as a full disk does.
+  // A closed pipe or a file size limit then fails the write, as a full disk does.
+  std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   // A handler, not a mask: some libraries start threads ahead of main.
   static sem_t signalled;

@@ -15,6 +15,8 @@ inline constexpr const char* kStandardStream = "-";
 
 bool Exists(const std::filesystem::path& path);
 bool IsFolder(const std::filesystem::path& path);
+// The earliest time there is, for a file that does not exist.
+std::filesystem::file_time_type WriteTime(const std::filesystem::path& path);
 
 // Names `path` and the system's reason, taken from errno.
 absl::Status FileError(std::string_view verb, const std::filesystem::path& path);

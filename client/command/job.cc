@@ -121,7 +121,7 @@ absl::Status ObjectErrors(const v1::SegmentResponse& result) {
 std::string Stamp(const fs::path& file) {
   std::error_code ignored;
   return absl::StrCat(Absolute(file).string(), ":", fs::file_size(file, ignored), ":",
-                      fs::last_write_time(file, ignored).time_since_epoch().count(), "\n");
+                      WriteTime(file).time_since_epoch().count(), "\n");
 }
 
 // FNV-1a, which unlike the standard hashes is the same in every run and build.

@@ -1,5 +1,6 @@
 #include "client/command/json.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/escaping.h"
@@ -10,6 +11,8 @@ namespace {
 
 // Deeper than any annotation file, and shallow enough for the library's recursive writer.
 constexpr int kDeepestNesting = 200;
+// The parser rounds a whole number past 64 bits, such as an id made from a UUID.
+constexpr double kBeyondIntegers = 0x1p63;
 
 }  // namespace
 
@@ -27,6 +30,11 @@ absl::StatusOr<Json> ParseJson(const std::string& text, const std::filesystem::p
       pending.pop_back();
       if (depth > kDeepestNesting) return fail("it is nested too deeply");
       for (const Json& child : *parent) {
+        if (child.is_number_float() && std::abs(child.get<double>()) >= kBeyondIntegers) {
+          return absl::InvalidArgumentError(
+              absl::StrCat(path.string(), " holds a number near ", child.dump(),
+                           ", too large to be kept exactly; put it in quotes"));
+        }
         if (child.is_structured()) pending.emplace_back(&child, depth + 1);
       }
     }

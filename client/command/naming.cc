@@ -1,9 +1,12 @@
 #include "client/command/naming.h"
 
 #include <sys/stat.h>
+#include <uninorm.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -27,7 +30,20 @@ std::string Identity(const fs::path& path) {
   return S_ISREG(info.st_mode) ? absl::StrCat(info.st_dev, ":", info.st_ino) : "";
 }
 
+fs::path Normalised(const fs::path& path, uninorm_t form) {
+  size_t size = 0;
+  const std::unique_ptr<uint8_t, decltype(&std::free)> text(
+      u8_normalize(form, reinterpret_cast<const uint8_t*>(path.c_str()), path.native().size(),
+                   nullptr, &size),
+      &std::free);
+  return text == nullptr ? path : fs::path(std::string(text.get(), text.get() + size));
+}
+
 }  // namespace
+
+fs::path Composed(const fs::path& path) { return Normalised(path, UNINORM_NFC); }
+
+fs::path Decomposed(const fs::path& path) { return Normalised(path, UNINORM_NFD); }
 
 std::string LowerCaseExtension(const fs::path& path) {
   const std::string extension = absl::AsciiStrToLower(path.extension().string());

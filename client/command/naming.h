@@ -20,6 +20,10 @@ std::string LowerCaseExtension(const std::filesystem::path& path);
 // Whether its extension is that of a format that Kerf reads.
 bool IsImageName(const std::filesystem::path& path);
 
+// The same name with its accents joined to their letters, and apart from them as macOS has them.
+std::filesystem::path Composed(const std::filesystem::path& path);
+std::filesystem::path Decomposed(const std::filesystem::path& path);
+
 // Absolute and without dots, but with symbolic links as they are.
 std::filesystem::path Absolute(const std::filesystem::path& path);
 

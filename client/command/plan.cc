@@ -41,16 +41,16 @@ class CocoMatcher {
  public:
   explicit CocoMatcher(const CocoFile& coco) {
     for (const CocoImage& image : coco.images()) {
-      by_name_[image.file_name.filename()].push_back(&image);
+      by_name_[Composed(image.file_name.filename())].push_back(&image);
     }
   }
 
   const CocoImage* EntryFor(const fs::path& file) const {
-    const auto namesakes = by_name_.find(file.filename());
+    const auto namesakes = by_name_.find(Composed(file.filename()));
     if (namesakes == by_name_.end()) return nullptr;
     const CocoImage* best = namesakes->second.size() == 1 ? namesakes->second.front() : nullptr;
     for (const CocoImage* image : namesakes->second) {
-      if (Absolute(file).string().ends_with(("/" / image->file_name).string()) &&
+      if (Composed(Absolute(file)).string().ends_with(Composed("/" / image->file_name).string()) &&
           (best == nullptr || image->file_name.native().size() > best->file_name.native().size())) {
         best = image;
       }
@@ -60,12 +60,16 @@ class CocoMatcher {
 
   // Where the image is, or else where it ought to be.
   fs::path Locate(const CocoImage& image, const std::vector<fs::path>& folders) const {
-    const fs::path name = image.file_name.filename();
-    for (const fs::path& folder : folders) {
-      if (Exists(folder / image.file_name)) return folder / image.file_name;
+    std::vector<fs::path> names = {image.file_name};
+    if (const fs::path own = image.file_name.filename(); by_name_.at(Composed(own)).size() == 1) {
+      names.push_back(own);
     }
-    for (const fs::path& folder : folders) {
-      if (by_name_.at(name).size() == 1 && Exists(folder / name)) return folder / name;
+    for (const fs::path& name : names) {
+      for (const fs::path& folder : folders) {
+        for (const fs::path& spelling : {name, Composed(name), Decomposed(name)}) {
+          if (Exists(folder / spelling)) return folder / spelling;
+        }
+      }
     }
     return folders.front() / image.file_name;
   }

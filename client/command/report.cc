@@ -103,9 +103,7 @@ bool Report::IsOwnOutput(const fs::path& file) const {
   const auto entry = entries_.find(SourceOf(file));
   if (entry == entries_.end()) return false;
   // The record of an interrupted job is older than its files.
-  std::error_code ignored;
-  return entry->second.key_if_ok.empty() ||
-         fs::last_write_time(file, ignored) <= fs::last_write_time(path_, ignored);
+  return entry->second.key_if_ok.empty() || WriteTime(file) <= WriteTime(path_);
 }
 
 absl::Status Report::Save() {
