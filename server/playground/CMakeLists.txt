@@ -1,0 +1,20 @@
+set(type.html text/html)
+set(type.css text/css)
+set(type.js text/javascript)
+set(type.svg image/svg+xml)
+
+file(GLOB files CONFIGURE_DEPENDS page/*.html page/*.css page/*.js page/*.svg)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+set(assets "")
+foreach(file IN LISTS files)
+  cmake_path(GET file FILENAME name)
+  cmake_path(GET file EXTENSION extension)
+  string(REPLACE index.html "" name ${name})
+  file(READ ${file} contents)
+  string(APPEND assets
+    "\n{\"/${name}\", \"${type${extension}}; charset=utf-8\", R\"asset(${contents})asset\"},")
+endforeach()
+configure_file(assets.cc.in assets.cc @ONLY)
+
+add_library(kerf_playground STATIC ${CMAKE_CURRENT_BINARY_DIR}/assets.cc)
+target_include_directories(kerf_playground PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
