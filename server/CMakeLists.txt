@@ -32,5 +32,8 @@ target_link_libraries(kerf_serving
 # These run once a process or once a scrape, and optimising their templates would double the build.
 set_source_files_properties(flags.cc telemetry/metrics_server.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+add_subdirectory(http)
+add_subdirectory(playground)
+
 add_executable(kerf-server main.cc)
-target_link_libraries(kerf-server PRIVATE hwy::hwy kerf_serving)
+target_link_libraries(kerf-server PRIVATE hwy::hwy kerf_http kerf_serving)

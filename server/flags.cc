@@ -119,6 +119,7 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
   Group listening(app, "Listening");
   listening.Address("grpc-address", flags.grpc_address, "The API, health checks and reflection");
   listening.Address("metrics-address", flags.metrics_address, "/metrics, /livez and /readyz");
+  listening.Address("http-address", flags.http_address, "The HTTP API and the playground, if any");
   listening.Time("max-connection-age", flags.max_connection_age, 0,
                  "How often callers reconnect, and so find new replicas; 0 for never");
 
@@ -127,6 +128,10 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
   access.File("tls-key", flags.tls.key, "Its private key, in PEM");
   access.File("tls-client-ca", flags.tls.client_ca, "Require client certificates signed by these");
   access.File("token-file", flags.token_file, "Require one of these bearer tokens, one a line");
+  access.Add("http-allow-origin", flags.http_origins, "Other origins whose pages may call, or *")
+      ->type_name("ORIGIN,...")
+      ->default_str("")
+      ->delimiter(',');
 
   AddLimits(app, flags.limits);
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/credentials.h"
 #include "server/limits.h"
@@ -13,6 +14,8 @@ namespace kerf {
 struct Flags {
   std::string grpc_address = "127.0.0.1:50051";
   std::string metrics_address = "127.0.0.1:9464";
+  std::string http_address;  // Empty for no gateway.
+  std::vector<std::string> http_origins;
   Limits limits = Limits::ForThisMachine();
   TlsFiles tls;  // Paths.
   std::string token_file;

@@ -11,6 +11,7 @@
 #include "server/errors.h"
 #include "server/flags.h"
 #include "server/grpc/grpc_server.h"
+#include "server/http/gateway.h"
 #include "server/system/crash_report.h"
 #include "server/telemetry/metrics.h"
 #include "server/telemetry/metrics_server.h"
@@ -73,11 +74,17 @@ absl::Status Serve(const Flags& flags) {
   const auto grpc_server =
       GrpcServer::Start(service, {flags.grpc_address, *tls, flags.max_connection_age});
   KERF_RETURN_IF_ERROR(grpc_server.status());
+  absl::StatusOr<std::unique_ptr<HttpGateway>> gateway = nullptr;
+  if (!flags.http_address.empty()) {
+    gateway = HttpGateway::Start(service, {flags.http_address, *tls, flags.http_origins});
+  }
+  KERF_RETURN_IF_ERROR(gateway.status());
   ready = true;
   LogLine("listening")
       .Text("version", KERF_VERSION)
       .Text("grpc_address", (*grpc_server)->address())
       .Text("metrics_address", (*metrics_server)->address())
+      .Text("http_address", *gateway ? (*gateway)->address() : "")
       .Count("workers", flags.limits.workers)
       .Count("memory_budget_bytes", flags.limits.memory_bytes)
       .Count("max_request_bytes", flags.limits.RequestBytes())
