@@ -30,3 +30,18 @@ add_dependencies(kerf_test_support kerf-server)
 
 kerf_add_tests(server kerf_service kerf_test_support)
 kerf_add_tests(e2e kerf_test_support)
+
+kerf_add_tests(client kerf_client kerf_service kerf_test_support)
+
+# Tests that use the programs from outside, as scripts and browsers do.
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  client/*_test.py http/*_test.py http/*_test.js)
+foreach(script IN LISTS scripts)
+  if(script MATCHES "py$")
+    add_test(NAME ${script} COMMAND /usr/bin/python3 -B -m unittest ${script})
+  else()
+    add_test(NAME ${script} COMMAND node ${script})
+  endif()
+  set_tests_properties(${script} PROPERTIES TIMEOUT 300 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    ENVIRONMENT KERF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endforeach()
