@@ -53,7 +53,9 @@ def uploads(checks: Checks) -> None:
             for _ in range(STALLED_CALLS):
                 stack.enter_context(stalled_call(server, bytes(STALLED_BYTES + (1 << 20))))
             answers = [traffic.ask(server, small) for _ in range(checks.count(100))]
-        huge = traffic.ask(server, bytes(2 * UPLOAD_BUDGET_MIB << 20))
+        oversized = bytes(2 * UPLOAD_BUDGET_MIB << 20)
+        huge = traffic.ask(server, oversized)
+        server.channel.unary_unary("/grpc.health.v1.Health/Check").future(oversized).code()
         answers.append(traffic.ask(server, small))
         peak = meter.memory_mb(server.process.pid, "VmHWM")
     table = Table("Stalled and oversized uploads", "peak MB", "slowest good request, ms",

@@ -66,7 +66,9 @@ void BoundMemory(const Limits& limits, grpc::ServerBuilder& builder) {
   // The service applies the real limits, with better messages. These two also cover health checks
   // and reflection, which it never sees.
   builder.SetMaxReceiveMessageSize(ToInt32(static_cast<double>(limits.memory_bytes) / 4));
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(limits.memory_bytes));
+  // Less than the program itself takes, so that the service sheds uploads before gRPC does.
+  constexpr int64_t kMargin = 32 * kMiB;
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(MemoryShares(limits).high_water - kMargin));
 }
 
 void ManageConnections(const Limits& limits, Seconds max_age, grpc::ServerBuilder& builder) {
