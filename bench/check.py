@@ -39,4 +39,4 @@ def check(run: Run) -> None:
             table.row(row, method, measure, floor, figure, "ok" if passed else "REGRESSED")
             failures += not passed
     if failures:
-        sys.exit(f"{failures} figures are below their floors in {FLOORS}")
+        sys.exit(f"Accuracy has regressed on {failures} of the rows in {FLOORS}")

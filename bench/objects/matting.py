@@ -1,4 +1,5 @@
 """Soft edges: the alpha matte from a trimap, beside OpenCV's information-flow matting."""
+from functools import partial
 from statistics import fmean
 
 import cv2
@@ -37,7 +38,7 @@ def kerf_matte(run: Run, sample: Sample) -> Measured[Pixels]:
 
 def peer_matte(sample: Sample) -> Measured[Pixels]:
     pixels, marks = sample.pixels(), sample.marks()
-    return measure(lambda: cv2.alphamat.infoFlow(pixels, marks))
+    return measure(partial(cv2.alphamat.infoFlow, pixels, marks))
 
 
 def alpha_accuracy(run: Run, row: str) -> float:
