@@ -15,13 +15,13 @@ HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
 
 void StepProducts(const Planes& first, const Planes& second, int offset, int count, float* out) {
+  const std::vector<const float*> left = Starts(first), right = Starts(second);
   ForEachVector<float>(count, [&](auto d, int i) HWY_ATTR {
-    const auto step = [&](const cv::Mat1f& plane) HWY_ATTR {
-      return hn::Sub(hn::LoadU(d, plane[0] + i + offset), hn::LoadU(d, plane[0] + i));
+    const auto step = [&](const float* plane) HWY_ATTR {
+      return hn::Sub(hn::LoadU(d, plane + i + offset), hn::LoadU(d, plane + i));
     };
     auto sum = hn::Zero(d);
-    for (size_t p = 0; p < first.size(); ++p)
-      sum = hn::MulAdd(step(first[p]), step(second[p]), sum);
+    for (size_t p = 0; p < left.size(); ++p) sum = hn::MulAdd(step(left[p]), step(right[p]), sum);
     hn::StoreU(hn::ZeroIfNegative(sum), d, out + i);
   });
 }

@@ -14,6 +14,14 @@ inline Planes NewPlanes(int count, cv::Size size) {
   return planes;
 }
 
+// Each plane's first pixel.
+inline std::vector<const float*> Starts(const Planes& planes) {
+  std::vector<const float*> starts;
+  starts.reserve(planes.size());
+  for (const cv::Mat1f& plane : planes) starts.push_back(plane[0]);
+  return starts;
+}
+
 // Shares the pixels of both.
 inline Planes Joined(Planes first, const Planes& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -19,7 +19,7 @@ using Table = std::array<std::array<float, kMaxComponents>, kMaxTerms>;
 
 // Stores four components' costs, a vector each. Four sums at once hide the multiplier's latency.
 template <class D>
-HWY_INLINE void FourCosts(D d, const Planes& features, int pixel, bool quadratic,
+HWY_INLINE void FourCosts(D d, std::span<const float* const> features, int pixel, bool quadratic,
                           const Table& table, int first, float* costs) {
   const auto coefficient = [&](int term, int k)
                                HWY_ATTR { return hn::Set(d, table[term][first + k]); };
@@ -33,7 +33,7 @@ HWY_INLINE void FourCosts(D d, const Planes& features, int pixel, bool quadratic
     c3 = hn::MulAdd(value, coefficient(term, 3), c3);
     ++term;
   };
-  const auto feature = [&](size_t i) HWY_ATTR { return hn::LoadU(d, features[i][0] + pixel); };
+  const auto feature = [&](size_t i) HWY_ATTR { return hn::LoadU(d, features[i] + pixel); };
   for (size_t i = 0; i < features.size(); ++i) add(feature(i));
   for (size_t i = 0; quadratic && i < features.size(); ++i) {
     for (size_t j = 0; j <= i; ++j) add(hn::Mul(feature(i), feature(j)));
@@ -45,11 +45,19 @@ HWY_INLINE void FourCosts(D d, const Planes& features, int pixel, bool quadratic
   hn::Store(c3, d, costs + (first + 3) * lanes);
 }
 
+// exp(-x) for x >= 0, as (1 - x / 32)^32: never off by more than 0.01, at a third of the price.
+template <class D>
+HWY_INLINE hn::Vec<D> RoughDecay(D d, hn::Vec<D> x) {
+  // The floor keeps the powers clear of denormal numbers, which are slow.
+  auto power = hn::Max(hn::NegMulAdd(x, hn::Set(d, 1.0F / 32), hn::Set(d, 1)), hn::Set(d, 0.5F));
+  for (int i = 0; i < 5; ++i) power = hn::Mul(power, power);
+  return power;
+}
+
 void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> coefficients,
                 Minimum minimum, Costs& out) {
-  // Further behind than this, a component adds nothing to a float's sum.
-  constexpr float kNegligible = -20;
   const int count = static_cast<int>(coefficients.size());
+  const std::vector<const float*> starts = Starts(features);
   Table table = {};
   for (int k = 0; k < count; ++k) {
     for (int term = 0; term < kMaxTerms; ++term) table[term][k] = coefficients[k][term];
@@ -57,7 +65,7 @@ void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> c
   ForEachVector<float>(static_cast<int>(out.cost.total()), [&](auto d, int pixel) HWY_ATTR {
     const hn::RebindToSigned<decltype(d)> ints;
     HWY_ALIGN float costs[kMaxComponents * hn::MaxLanes(decltype(d)())];
-    for (int k = 0; k < count; k += 4) FourCosts(d, features, pixel, quadratic, table, k, costs);
+    for (int k = 0; k < count; k += 4) FourCosts(d, starts, pixel, quadratic, table, k, costs);
     const auto cost = [&](int k) HWY_ATTR { return hn::Load(d, costs + k * hn::Lanes(d)); };
 
     auto lowest = hn::Set(d, std::numeric_limits<float>::max());
@@ -69,9 +77,7 @@ void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> c
     }
     if (minimum == Minimum::kSoft) {
       auto sum = hn::Zero(d);
-      for (int k = 0; k < count; ++k) {
-        sum = hn::Add(sum, hn::Exp(d, hn::Max(hn::Sub(lowest, cost(k)), hn::Set(d, kNegligible))));
-      }
+      for (int k = 0; k < count; ++k) sum = hn::Add(sum, RoughDecay(d, hn::Sub(cost(k), lowest)));
       lowest = hn::Sub(lowest, hn::Log(d, sum));
     }
     hn::StoreU(lowest, d, out.cost[0] + pixel);
@@ -110,11 +116,12 @@ std::vector<Terms> SumTerms(const Planes& features, bool quadratic, const cv::Ma
   // In double: a covariance is a small difference of these large sums.
   std::vector<Terms> sums(count);
   const size_t dimensions = features.size();
+  const std::vector<const float*> starts = Starts(features);
   std::array<double, kMaxDimensions> x = {};
-  for (size_t pixel = 0; pixel < component.total(); ++pixel) {
+  for (size_t pixel = 0, total = component.total(); pixel < total; ++pixel) {
     double* sum = sums[component[0][pixel]].data();
     *sum++ += 1;
-    for (size_t i = 0; i < dimensions; ++i) *sum++ += x[i] = features[i][0][pixel];
+    for (size_t i = 0; i < dimensions; ++i) *sum++ += x[i] = starts[i][pixel];
     for (size_t i = 0; quadratic && i < dimensions; ++i) {
       for (size_t j = 0; j <= i; ++j) *sum++ += x[i] * x[j];
     }

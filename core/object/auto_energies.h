@@ -14,14 +14,13 @@ namespace kerf {
 // For an object known only to lie within `box`, given in the picture's pixels. With an empty box,
 // for the picture's main object.
 Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
-                      const ObjectOptions& options);
+                      const ObjectOptions& options, const Context& context);
 
 // For an object of which some cells are marked, by strokes or a trimap.
-Energy MarkedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOptions& options);
+Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options);
 
-// For spreading `side` from the cells of `strokes` into what `earlier` gave to the other side.
-// Both are masks on the grid.
-Energy CorrectionEnergy(const Pyramid& pyramid, const Scene& scene, const cv::Mat1b& earlier,
-                        const cv::Mat1b& strokes, uint8_t side, const ObjectOptions& options);
+// For adding to an object the part that `strokes` point out. `marks` holds both as object.
+Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1b& strokes,
+                        const ObjectOptions& options);
 
 }  // namespace kerf

@@ -32,9 +32,9 @@ Planes BandColours(const cv::Mat3b& rgb, const std::vector<cv::Point>& pixels) {
   return OpponentColour(row);
 }
 
-float SquaredDistance(cv::Vec3b first, cv::Vec3b second) {
-  const cv::Vec3i step = cv::Vec3i(first) - cv::Vec3i(second);
-  return static_cast<float>(step.dot(step));
+inline float SquaredDistance(const cv::Vec3b& first, const cv::Vec3b& second) {
+  const int red = first[0] - second[0], green = first[1] - second[1], blue = first[2] - second[2];
+  return static_cast<float>(red * red + green * green + blue * blue);
 }
 
 // `belief` runs from 0, surely background, to 255, surely object. Cuts the pixels in between.

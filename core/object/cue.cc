@@ -1,6 +1,7 @@
 #include "core/object/cue.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <opencv2/core.hpp>
 #include <utility>
@@ -36,8 +37,15 @@ cv::Mat1f Cue::Misfit(std::span<const int> cells) const {
 }
 
 void Cue::Refit(const Samples& samples) {
-  if (!samples.object.empty()) object_.Fit(Gather(features_, samples.object));
-  if (!samples.background.empty()) background_.Fit(Gather(features_, samples.background));
+  const auto refit = [&](Mixture& mixture, const std::vector<int>& cells) {
+    if (!cells.empty()) {
+      mixture.Fit(Gather(features_, cells));
+    } else if (mixture.empty()) {
+      mixture.Fit(Gather(features_, std::array{0}));
+    }
+  };
+  refit(object_, samples.object);
+  refit(background_, samples.background);
   object_cost_ = object_.Cost(features_);
   background_cost_ = background_.Cost(features_);
   gain_ = Evidence(object_cost_, background_cost_, weighting_.knee);

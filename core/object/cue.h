@@ -32,7 +32,9 @@ class Cue {
   // How badly each cell fits a model of the given cells alone, which are not none.
   cv::Mat1f Misfit(std::span<const int> cells) const;
 
-  // A side without samples keeps its model. Both have some the first time.
+  void Amplify(float factor) { weighting_.weight *= factor; }
+
+  // A side without samples keeps its model, or starts from the first cell.
   void Refit(const Samples& samples);
 
   // What each cell gains by being object, weighted.

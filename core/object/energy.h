@@ -13,18 +13,17 @@ namespace kerf {
 struct Energy {
   // A trimap of the cells that keep their label.
   cv::Mat1b marks;
-  // A trimap of the cells that the first models are fitted to. Has cells of both sides.
+  // A trimap of the cells that the first models are fitted to.
   cv::Mat1b seeds;
   // Cells that no model learns from; or empty.
   cv::Mat1b ignored;
   // What each cell gains by being object, whatever it looks like.
   cv::Mat1f prior;
-  // The first is the one that settles the border.
   std::vector<Cue> cues;
   // The price of a border between neighbours, laid out like contrasts.
   Contrasts pairs;
-  // Optional: sees each round's labels, and may change them and the prior before the next.
-  std::function<void(cv::Mat1b& labels, Energy& energy)> review;
+  // Optional: drops from each round's labels the pieces that cannot be the object.
+  std::function<cv::Mat1b(const cv::Mat1b& labels)> tidy;
 };
 
 // Integer capacities to a nat. Flow is reused between rounds, which only integers keep exact.

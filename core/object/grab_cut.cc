@@ -6,12 +6,12 @@
 
 #include "core/cut/min_cut.h"
 #include "core/object/hints.h"
-#include "core/object/telemetry.h"
 
 namespace kerf {
 namespace {
 
-constexpr float kSamplesPerSide = 1200.0F;
+// A side is sampled in proportion to the grid's width: about a thousand cells of 128 x 128.
+constexpr float kSamplesPerRoot = 8.0F;
 // Zhang et al.'s sigma: stop once a round's squared change in KL is this share of the first's.
 constexpr float kKlSettled = 0.0001F;
 // After a good start the first change is itself tiny, so also stop when this share of the
@@ -62,13 +62,13 @@ Samples SampleSides(const cv::Mat1b& trimap, const cv::Mat1b& ignored) {
   const auto sample = [&](uint8_t side) {
     cv::Mat1b cells = trimap == side;
     if (!ignored.empty()) cells -= ignored;
-    return SamplePixels(cells, cvRound(kSamplesPerSide));
+    return SamplePixels(cells, cvRound(kSamplesPerRoot * std::sqrt(cells.total())));
   };
   return {sample(kObject), sample(kBackground)};
 }
 
-Labelling Minimise(Energy& energy, const Pyramid& pyramid, int max_iterations,
-                   const Context& context) {
+Labelling Minimise(Energy& energy, int max_iterations, const Context& context,
+                   const std::function<void(const Labelling&)>& watch) {
   GridMinCut solver(energy.marks.size());
   solver.SetPairs(Capacities(energy.pairs));
 
@@ -76,20 +76,19 @@ Labelling Minimise(Energy& energy, const Pyramid& pyramid, int max_iterations,
   std::vector<double> divergences;
   while (state.iterations < max_iterations) {
     context.Checkpoint();
-    ++state.iterations;
     state.gain = RefitModels(energy, state.labels);
-    divergences.push_back(Divergence(energy));
+    state.divergence = divergences.emplace_back(Divergence(energy));
 
     solver.SetTerminals(Terminals(state.gain, energy.marks));
     cv::Mat1b labels = solver.Solve(context);
-    if (energy.review) energy.review(labels, energy);
-    const int changed = cv::countNonZero(labels != state.labels);
-    state.labels = labels;
+    if (energy.tidy) labels = energy.tidy(labels);
 
-    if (context.on_iteration) {
-      context.on_iteration(Describe(state, energy, pyramid, divergences.back(), changed));
-    }
-    if (changed <= kFewCells * cv::countNonZero(labels)) {
+    state.changed_cells = cv::countNonZero(labels != state.labels);
+    state.labels = labels;
+    ++state.iterations;
+    if (watch) watch(state);
+
+    if (state.changed_cells <= kFewCells * cv::countNonZero(labels)) {
       state.stop_reason = StopReason::kConverged;
       break;
     }

@@ -1,5 +1,6 @@
+#include <algorithm>
 #include <cmath>
-#include <opencv2/imgproc.hpp>
+#include <opencv2/core.hpp>
 
 #include "core/features/geodesic.h"
 #include "core/object/auto_energies.h"
@@ -11,18 +12,74 @@
 namespace kerf {
 namespace {
 
-constexpr float kMarkedPrice = 6.0F;
-constexpr float kMarkedPerCell = 0.02F;
-constexpr float kMarkedFrameDoubt = 3.0F;
-constexpr float kPathWeight = 1.5F;
-constexpr float kPathFloor = 1.0F;
-constexpr float kNearWeight = 0.8F;
-constexpr float kNearFloor = 1.0F;
-constexpr float kFrameCells = 10.0F;
-constexpr float kSparseBias = 0.3F;
-constexpr float kDenseBias = 0.3F;
-constexpr float kSeedMargin = 1.5F;
-constexpr float kDenseCells = 6.0F;
+// A cell belongs with the nearer marks, by two measures: the path that crosses the fewest edges,
+// and the straight line.
+struct Nearness {
+  // The cost of a path's step over smooth ground.
+  float per_cell;
+  // Nats a cell for each factor of e between the two sides' distances, to each of which the floor
+  // is added first.
+  float path_weight;
+  float path_floor;
+  float line_weight;
+  float line_floor;
+  // The frame is background only probably, so paths and lines from it start this far behind.
+  float frame_path;
+  float frame_line;
+  float bias;
+  // The prior, in nats, that makes a cell a seed.
+  float object_seed;
+  float background_seed;
+  float border_price;
+};
+
+// Strokes, which are far apart.
+constexpr Nearness kSparse = {.per_cell = 0.02F,
+                              .path_weight = 1.5F,
+                              .path_floor = 1.0F,
+                              .line_weight = 0.8F,
+                              .line_floor = 1.0F,
+                              .frame_path = 3.0F,
+                              .frame_line = 10.0F,
+                              .bias = -0.3F,
+                              .object_seed = 1.5F,
+                              .background_seed = 1.5F,
+                              .border_price = 7.0F};
+// A trimap that leaves only a band unknown.
+constexpr Nearness kDense = {.per_cell = 0.02F,
+                             .path_weight = 1.5F,
+                             .path_floor = 1.0F,
+                             .line_weight = 0.8F,
+                             .line_floor = 1.0F,
+                             .frame_path = 3.0F,
+                             .frame_line = 10.0F,
+                             .bias = 0.01F,
+                             .object_seed = 1.5F,
+                             .background_seed = 1.5F,
+                             .border_price = 7.0F};
+// A correction, which has only itself to go by.
+constexpr Nearness kCorrecting = {.per_cell = 0.05F,
+                                  .path_weight = 1.5F,
+                                  .path_floor = 1.0F,
+                                  .line_weight = 0.5F,
+                                  .line_floor = 1.0F,
+                                  .frame_path = 1.0F,
+                                  .frame_line = 3.0F,
+                                  .bias = 0.5F,
+                                  .object_seed = 2.5F,
+                                  .background_seed = 0.5F,
+                                  .border_price = 5.0F};
+
+// Marks that cover this share of the grid are a trimap rather than strokes.
+constexpr double kDenseShare = 0.4;
+
+// A correction made far from the earlier border means a large mistake. Its reach is that distance
+// plus kLeastReach cells, and a cell loses kFading nats for each factor of e beyond it.
+constexpr float kLeastReach = 6.0F;
+constexpr float kFading = 1.0F;
+// The weight of resembling the earlier object as a whole.
+constexpr float kEarlierLook = 0.3F;
+constexpr float kCorrectionCues = 0.7F;
 
 cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) {
   cv::Mat1f ratio;
@@ -30,36 +87,63 @@ cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) 
   return ratio;
 }
 
-}  // namespace
+cv::Mat1f NearnessPrior(const Scene& scene, const cv::Mat1b& object, const cv::Mat1b& background,
+                        const Nearness& nearness) {
+  const cv::Mat1b frame = FrameCells(object.size());
+  const Contrasts steps = CrossingCosts(scene, nearness.per_cell);
+  cv::Mat1f start(object.size(), kFar);
+  const cv::Mat1f object_path = GeodesicDistance(start.clone().setTo(0, object), steps);
+  start.setTo(nearness.frame_path, frame).setTo(0, background);
+  const cv::Mat1f background_line =
+      cv::min(DistanceTo(background), DistanceTo(frame) + nearness.frame_line);
+  return LogRatio(GeodesicDistance(start, steps), object_path, nearness.path_floor) *
+             nearness.path_weight +
+         LogRatio(background_line, DistanceTo(object), nearness.line_floor) * nearness.line_weight +
+         nearness.bias;
+}
 
-Energy MarkedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOptions& options) {
-  const cv::Mat1b& marks = pyramid.grid.marks;
-  const cv::Mat1b object = marks == kObject;
-  const cv::Mat1b background = marks == kBackground;
-  const cv::Mat1b frame = FrameCells(marks.size());
+Energy EnergyFromPrior(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1f& prior,
+                       const Nearness& nearness, const ObjectOptions& options) {
   Energy energy;
   energy.marks = marks;
+  energy.seeds = ThresholdSeeds(marks, prior, nearness.object_seed, -nearness.background_seed);
+  energy.prior = prior;
   energy.cues = Cues(scene, options.components);
-  energy.pairs = BorderPrices(scene, kMarkedPrice * options.smoothness);
+  energy.pairs = BorderPrices(scene, nearness.border_price * options.smoothness);
+  energy.tidy = [anchors = cv::Mat1b(marks == kObject)](const cv::Mat1b& labels) {
+    return PiecesTouching(labels, anchors);
+  };
+  return energy;
+}
 
-  const Contrasts steps = CrossingCosts(scene, kMarkedPerCell);
-  cv::Mat1f start(marks.size(), kFar);
-  const cv::Mat1f from_object = GeodesicDistance(start.clone().setTo(0, object), steps);
-  start.setTo(kMarkedFrameDoubt, frame);
-  const cv::Mat1f from_background = GeodesicDistance(start.setTo(0, background), steps);
-  const cv::Mat1f to_object = DistanceTo(object);
-  const cv::Mat1f to_background = cv::min(DistanceTo(background), DistanceTo(frame) + kFrameCells);
-  const double gap = cv::mean(to_object + to_background, marks == kUnknown)[0];
-  const double sparse = gap * gap / (gap * gap + std::pow(4 * kDenseCells, 2));
-  energy.prior = LogRatio(from_background, from_object, kPathFloor) * kPathWeight +
-                 LogRatio(to_background, to_object, kNearFloor) * kNearWeight +
-                 (sparse * (kSparseBias - 0.6) + (1 - sparse) * (kDenseBias - 0.3));
+}  // namespace
 
-  cv::Mat1b seeds = marks.clone();
-  seeds.setTo(kObject, (marks == kUnknown) & (energy.prior > kSeedMargin));
-  seeds.setTo(kBackground, (marks == kUnknown) & (energy.prior < -kSeedMargin));
-  energy.seeds = cv::countNonZero(seeds == kBackground) > 0 ? seeds : PlainSeeds(seeds);
-  energy.review = [object](cv::Mat1b& labels, Energy&) { labels = PiecesTouching(labels, object); };
+Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options) {
+  const bool is_dense = cv::countNonZero(marks != kUnknown) >= kDenseShare * marks.total();
+  const Nearness nearness = is_dense ? kDense : kSparse;
+  const cv::Mat1f prior = NearnessPrior(scene, marks == kObject, marks == kBackground, nearness);
+  return EnergyFromPrior(scene, marks, prior, nearness, options);
+}
+
+Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1b& strokes,
+                        const ObjectOptions& options) {
+  const cv::Mat1b earlier = (marks == kObject) - strokes;
+  double depth = 0;
+  cv::minMaxLoc(DistanceTo(earlier), nullptr, &depth, nullptr, nullptr, strokes);
+  const float reach = std::min<float>(depth, std::sqrt(marks.total()) / 4) + kLeastReach;
+  cv::Mat1f fading;
+  cv::log(cv::max(DistanceTo(strokes) / reach, 1), fading);
+  cv::Mat1f prior =
+      NearnessPrior(scene, strokes, marks == kBackground, kCorrecting) - fading * kFading;
+
+  Cue look = Cues(scene, options.components)[kColourCue];
+  look.Refit(SampleSides(PlainSeeds(marks)));
+  prior += look.gain() * kEarlierLook;
+
+  Energy energy = EnergyFromPrior(scene, marks, prior, kCorrecting, options);
+  for (Cue& cue : energy.cues) cue.Amplify(kCorrectionCues);
+  // The missed part did not look like the rest, so it gets a model of its own.
+  energy.ignored = earlier;
   return energy;
 }
 

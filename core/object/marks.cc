@@ -93,13 +93,6 @@ cv::Rect BoxAroundMarks(cv::Rect box, const cv::Mat1b& trimap) {
                     marked.br().y > box.br().y ? reach.br().y : box.br().y)};
 }
 
-void ClearOutside(cv::Rect box, cv::Mat1b& trimap) {
-  trimap.rowRange(0, box.y) = kBackground;
-  trimap.rowRange(box.br().y, trimap.rows) = kBackground;
-  trimap.colRange(0, box.x) = kBackground;
-  trimap.colRange(box.br().x, trimap.cols) = kBackground;
-}
-
 uint8_t MergeMarks(bool any_object, bool any_background) {
   return any_object == any_background ? kUnknown : any_object ? kObject : kBackground;
 }
@@ -176,6 +169,13 @@ cv::Rect Extent(const cv::Mat1b& trimap, uint8_t mark) {
     extent |= cv::Rect(first - trimap[y], y, last - first + 1, 1);
   }
   return extent;
+}
+
+void ClearOutside(cv::Rect box, cv::Mat1b& trimap) {
+  trimap.rowRange(0, box.y) = kBackground;
+  trimap.rowRange(box.br().y, trimap.rows) = kBackground;
+  trimap.colRange(0, box.x) = kBackground;
+  trimap.colRange(box.br().x, trimap.cols) = kBackground;
 }
 
 cv::Rect Grown(cv::Rect area, int margin, cv::Size size) {

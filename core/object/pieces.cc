@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <opencv2/imgproc.hpp>
+#include <span>
 #include <vector>
+
+#include "core/object/hints.h"
 
 namespace kerf {
 namespace {
@@ -11,7 +14,7 @@ struct Pieces {
   explicit Pieces(const cv::Mat1b& mask) : kept(cv::connectedComponents(mask, ids)) {}
 
   void KeepTouching(const cv::Mat1b& anchors) {
-    for (size_t i = 0; i < ids.total(); ++i) {
+    for (size_t i = 0, total = ids.total(); i < total; ++i) {
       if (anchors[0][i] != 0) kept[ids[0][i]] = 255;
     }
   }
@@ -28,6 +31,19 @@ struct Pieces {
   std::vector<uint8_t> kept;
 };
 
+cv::Mat1b MainPieces(const cv::Mat1b& mask, const cv::Mat1b& anchors, float share) {
+  Pieces pieces(mask);
+  if (pieces.kept.size() <= 2) return mask;
+  std::vector<int> areas(pieces.kept.size());
+  for (const int id : std::span(pieces.ids[0], mask.total())) ++areas[id];
+  const int largest = *std::max_element(areas.begin() + 1, areas.end());
+  for (size_t id = 1; id < areas.size(); ++id) {
+    if (areas[id] >= share * largest) pieces.kept[id] = 255;
+  }
+  pieces.KeepTouching(anchors);
+  return pieces.Kept();
+}
+
 }  // namespace
 
 cv::Mat1b PiecesTouching(const cv::Mat1b& mask, const cv::Mat1b& anchors) {
@@ -36,20 +52,10 @@ cv::Mat1b PiecesTouching(const cv::Mat1b& mask, const cv::Mat1b& anchors) {
   return pieces.Kept();
 }
 
-cv::Mat1b MainPieces(const cv::Mat1b& mask, const cv::Mat1f& worth, float share,
-                     const cv::Mat1b& anchors) {
-  Pieces pieces(mask);
-  if (pieces.kept.size() <= 2) return mask;
-  std::vector<float> sums(pieces.kept.size());
-  for (size_t i = 0; i < mask.total(); ++i) {
-    if (const int id = pieces.ids[0][i]; id != 0) sums[id] += worth[0][i];
-  }
-  const float best = *std::max_element(sums.begin() + 1, sums.end());
-  for (size_t id = 1; id < sums.size(); ++id) {
-    if (sums[id] >= std::min(best, share * best)) pieces.kept[id] = 255;
-  }
-  pieces.KeepTouching(anchors);
-  return pieces.Kept();
+std::function<cv::Mat1b(const cv::Mat1b&)> KeepingMainPieces(const cv::Mat1b& marks, float share) {
+  return [anchors = cv::Mat1b(marks == kObject), share](const cv::Mat1b& labels) {
+    return MainPieces(labels, anchors, share);
+  };
 }
 
 }  // namespace kerf

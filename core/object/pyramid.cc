@@ -22,6 +22,12 @@ cv::Mat1b Pyramid::OnGrid(const cv::Mat1b& mask) const {
   return Resized(mask(crop), grid.rgb.size()) > 127;
 }
 
+cv::Mat1b Pyramid::Touched(const cv::Mat1b& mask, const Context& context) const {
+  cv::Mat1b marks = mask(crop) | kUnknown;
+  for (size_t level = 1; level < levels.size(); ++level) marks = HalveMarks(marks, context);
+  return ShrinkMarks(marks, grid.rgb.size()) == kObject;
+}
+
 Pyramid BuildPyramid(const cv::Mat3b& rgb, const cv::Mat1b& marks, cv::Rect crop, double cells,
                      const Context& context) {
   Pyramid pyramid = {rgb.size(), crop, {{rgb(crop), marks(crop)}}, {}};

@@ -28,6 +28,8 @@ struct Pyramid {
   cv::Rect2f OnGrid(cv::Rect area) const;
   // A mask of the picture's size, sampled on the grid.
   cv::Mat1b OnGrid(const cv::Mat1b& mask) const;
+  // The cells that hold any pixel of such a mask.
+  cv::Mat1b Touched(const cv::Mat1b& mask, const Context& context) const;
 };
 
 // Shares the pixels of `rgb` and `marks`. The grid has about `cells` cells, or the crop's pixels.

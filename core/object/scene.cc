@@ -5,6 +5,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/features/opponent_colour.h"
+#include "core/features/resample.h"
 #include "core/features/structure_tensor.h"
 #include "core/models/costs.h"
 #include "core/models/gaussian_family.h"
@@ -13,37 +14,37 @@ namespace kerf {
 namespace {
 
 // Squared contrasts that count as mere grain.
-constexpr float kColourGrain = 4.0F;
-constexpr float kTextureGrain = 0.02F;
+constexpr float kColourGrain = 2.5F;
+constexpr float kTextureGrain = 0.044F;
 // An edge is measured against this blend of its surroundings' contrast and the whole picture's,
 // so that foliage does not outshine a faint outline.
-constexpr float kSurroundShare = 0.5F;
+constexpr float kSurroundShare = 0.81F;
 constexpr int kSurroundCells = 9;
-constexpr float kTextureEdges = 0.2F;
+constexpr float kTextureEdges = 0.22F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.7F;
-constexpr float kPriceFloor = 0.02F;
+constexpr float kHalfPriceContrast = 0.87F;
+constexpr float kPriceFloor = 0.0078F;
 // Contrast that a path crosses for nothing.
-constexpr float kFreeContrast = 0.5F;
+constexpr float kFreeContrast = 0.28F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 12.0F;
-constexpr float kHueRidge = 6.0F;
-constexpr float kTextureRidge = 0.02F;
-constexpr float kPositionRidge = 60.0F;
+constexpr float kBrightnessRidge = 11.0F;
+constexpr float kHueRidge = 8.7F;
+constexpr float kTextureRidge = 0.024F;
+constexpr float kPositionRidge = 24.0F;
 // The grid's size, in the units of colour that k-means weighs position against.
-constexpr float kPositionScale = 150.0F;
+constexpr float kPositionScale = 58.0F;
 
-constexpr float kColourWeight = 0.5F;
-constexpr float kColourKnee = 3.0F;
-constexpr float kColourTrust = 0.5F;
-constexpr float kLocalWeight = 0.4F;
-constexpr float kLocalKnee = 3.0F;
-constexpr float kLocalTrust = 0.5F;
-constexpr float kTextureWeight = 0.6F;
-constexpr float kTextureKnee = 3.0F;
-constexpr float kTextureTrust = 2.0F;
+constexpr float kColourWeight = 0.9F;
+constexpr float kColourKnee = 3.2F;
+constexpr float kColourTrust = 0.42F;
+constexpr float kLocalWeight = 0.15F;
+constexpr float kLocalKnee = 1.6F;
+constexpr float kLocalTrust = 0.71F;
+constexpr float kTextureWeight = 1.0F;
+constexpr float kTextureKnee = 5.1F;
+constexpr float kTextureTrust = 0.79F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);
@@ -84,17 +85,26 @@ Scene Observe(const Pyramid& pyramid, const Context& context) {
   return scene;
 }
 
+Scene Halved(const Scene& scene) {
+  Scene half = scene;
+  for (Planes* planes : {&half.colour, &half.texture}) {
+    for (cv::Mat1f& plane : *planes) plane = Resized(plane, HalfOf(plane.size()));
+  }
+  half.edges = Edges(half.colour, half.texture);
+  return half;
+}
+
 std::vector<Cue> Cues(const Scene& scene, int components) {
   // Position gives a mixture more to describe, and texture less.
   const int local_components = std::min(kMaxComponents, components * 8 / 5);
   const int texture_components = (components * 3 + 4) / 5;
   return {Cue(scene.colour, Gaussians({kBrightnessRidge, kHueRidge, kHueRidge}), components,
               {kColourWeight, kColourKnee, kColourTrust}),
+          Cue(scene.texture, Gaussians(std::vector<float>(scene.texture.size(), kTextureRidge)),
+              texture_components, {kTextureWeight, kTextureKnee, kTextureTrust}),
           Cue(Joined(scene.colour, Positions(scene.colour[0].size())),
               Gaussians({kBrightnessRidge, kHueRidge, kHueRidge, kPositionRidge, kPositionRidge}),
-              local_components, {kLocalWeight, kLocalKnee, kLocalTrust}),
-          Cue(scene.texture, Gaussians(std::vector<float>(scene.texture.size(), kTextureRidge)),
-              texture_components, {kTextureWeight, kTextureKnee, kTextureTrust})};
+              local_components, {kLocalWeight, kLocalKnee, kLocalTrust})};
 }
 
 Contrasts BorderPrices(const Scene& scene, float scale) {

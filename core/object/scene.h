@@ -21,11 +21,17 @@ struct Scene {
 
 Scene Observe(const Pyramid& pyramid, const Context& context);
 
-// The order of Cues().
-enum CueIndex { kColourCue, kLocalColourCue, kTextureCue };
+// The same at half the resolution.
+Scene Halved(const Scene& scene);
 
-// Colour; colour with position, which lets one colour be object here and background there; and
-// texture. Each is weighted by how well it tells the sides apart in this picture.
+// Components a side where the caller has no say.
+inline constexpr int kUsualComponents = 5;
+
+// The order of Cues().
+enum CueIndex { kColourCue, kTextureCue, kLocalColourCue };
+
+// Colour; texture; and colour with position, which lets one colour be object here and background
+// there. Each is weighted by how well it tells the sides apart in this picture.
 std::vector<Cue> Cues(const Scene& scene, int components);
 
 // The price of a border between neighbours: low along edges.

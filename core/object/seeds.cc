@@ -12,14 +12,6 @@ namespace {
 
 bool Has(const cv::Mat1b& trimap, uint8_t mark) { return cv::countNonZero(trimap == mark) > 0; }
 
-// A side that still has no cell takes one from the other. The grid has two cells or more.
-cv::Mat1b WithBothSides(cv::Mat1b seeds) {
-  uint8_t& middle = seeds(seeds.rows / 2, seeds.cols / 2);
-  if (!Has(seeds, kBackground)) seeds(0, 0) = kBackground;
-  if (!Has(seeds, kObject)) middle = kObject;
-  return seeds;
-}
-
 }  // namespace
 
 cv::Mat1b FrameCells(cv::Size size) {
@@ -35,24 +27,29 @@ cv::Mat1b PlainSeeds(const cv::Mat1b& marks) {
     seeds.setTo(kBackground, FrameCells(marks.size()) & (marks == kUnknown));
   }
   seeds.setTo(Has(marks, kObject) ? kBackground : kObject, seeds == kUnknown);
-  return WithBothSides(seeds);
+  return seeds;
+}
+
+cv::Mat1b ThresholdSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_from,
+                         float background_to) {
+  const cv::Mat1b unknown = marks == kUnknown;
+  cv::Mat1b seeds = marks.clone();
+  seeds.setTo(kBackground, unknown & (score <= background_to));
+  seeds.setTo(kObject, unknown & (score >= object_from));
+  return seeds;
 }
 
 cv::Mat1b RankedSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_share,
                       float background_share) {
-  constexpr int kEnoughForQuantiles = 600;
-  const cv::Mat1b unknown = marks == kUnknown;
-  cv::Mat1b seeds = marks.clone();
-  if (const std::vector<int> cells = SamplePixels(unknown, kEnoughForQuantiles); !cells.empty()) {
-    cv::Mat1f sorted = Gather({score}, cells)[0];
-    std::sort(sorted[0], sorted[0] + sorted.cols);
-    const auto quantile = [&](float share) {
-      return sorted(0, cvRound(share * (sorted.cols - 1)));
-    };
-    seeds.setTo(kBackground, unknown & (score <= quantile(background_share)));
-    seeds.setTo(kObject, unknown & (score >= quantile(1 - object_share)));
-  }
-  return WithBothSides(seeds);
+  constexpr int kEnoughForQuantiles = 400;
+  const std::vector<int> cells = SamplePixels(marks == kUnknown, kEnoughForQuantiles);
+  if (cells.empty()) return marks;
+  cv::Mat1f sorted = Gather({score}, cells)[0];
+  std::sort(sorted[0], sorted[0] + sorted.cols);
+  const auto quantile = [&](float share) {
+    return sorted(0, cvRound(std::clamp(share, 0.0F, 1.0F) * (sorted.cols - 1)));
+  };
+  return ThresholdSeeds(marks, score, quantile(1 - object_share), quantile(background_share));
 }
 
 }  // namespace kerf

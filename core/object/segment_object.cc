@@ -7,10 +7,13 @@
 #include "core/models/costs.h"
 #include "core/object/auto_energies.h"
 #include "core/object/border.h"
+#include "core/object/confidence.h"
+#include "core/object/correction.h"
 #include "core/object/grab_cut.h"
 #include "core/object/marks.h"
 #include "core/object/paper_energies.h"
 #include "core/object/pyramid.h"
+#include "core/object/telemetry.h"
 
 namespace kerf {
 namespace {
@@ -19,7 +22,7 @@ namespace {
 constexpr float kAutoCells = 16000.0F;
 constexpr float kPaperCells = 100000.0F;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
-constexpr float kMargin = 0.1F;
+constexpr float kMargin = 0.12F;
 
 Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& options,
                     const Context& context) {
@@ -27,11 +30,29 @@ Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& o
   if (options.method == ObjectMethod::kNcst) return NcstEnergy(pyramid.grid, options, context);
   const Scene scene = Observe(pyramid, context);
   if (box.empty() && !Extent(pyramid.grid.marks, kObject).empty()) {
-    return MarkedEnergy(pyramid, scene, options);
+    return MarkedEnergy(scene, pyramid.grid.marks, options);
   }
-  return EnclosedEnergy(
-      pyramid, scene,
-      box.empty() ? Extent(pyramid.levels[0].marks, kUnknown) + pyramid.crop.tl() : box, options);
+  return EnclosedEnergy(pyramid, scene, box, options, context);
+}
+
+// Settles the unknown pixels of the marks' trimap.
+Labelling CutOut(const Picture& picture, const Marks& marks, cv::Rect open,
+                 const ObjectOptions& options, const Context& context) {
+  const bool is_auto = options.method == ObjectMethod::kAuto;
+  const cv::Size size = picture.rgb.size();
+  const cv::Rect crop = Grown(open, cvCeil(kMargin * std::sqrt(open.area())), size);
+  Pyramid pyramid =
+      BuildPyramid(picture.rgb, marks.trimap, crop, is_auto ? kAutoCells : kPaperCells, context);
+  // Background marked all round is as good as a box.
+  const cv::Rect box =
+      marks.box.empty() && open.size() != size && Extent(pyramid.grid.marks, kObject).empty()
+          ? open
+          : marks.box;
+  Energy energy = ChooseEnergy(pyramid, box, options, context);
+  Labelling cut = MinimiseInView(energy, pyramid, options.max_iterations, context);
+  SettleBorder(cut.labels, is_auto ? &energy.cues[kColourCue] : nullptr, options.smoothness,
+               pyramid, context);
+  return cut;
 }
 
 }  // namespace
@@ -56,25 +77,22 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
   status.Update(ValidateHints(hints, picture.rgb.size()));
   if (!status.ok()) return status;
 
-  const Marks marks = ResolveMarks(picture, hints, context);
-  ObjectResult result = {.mask = marks.trimap, .box_clipped = marks.box_clipped, .confidence = 1};
+  Marks marks = ResolveMarks(picture, hints, context);
   const cv::Rect open = Extent(marks.trimap, kUnknown);
-  if (open.empty()) return result;
-  if (picture.rgb.total() == 1) {
-    result.mask = kObject;
-    return result;
+  const int unknown = options.want_confidence ? cv::countNonZero(marks.trimap == kUnknown) : 0;
+  Labelling cut = {.labels = {}, .gain = {}, .stop_reason = StopReason::kNothingToSolve};
+  if (!hints.earlier_mask.empty()) {
+    cut = Correct(picture, hints.earlier_mask, marks, options, context);
+  } else if (picture.rgb.total() == 1) {
+    marks.trimap.setTo(hints.box ? kObject : kBackground, marks.trimap == kUnknown);
+  } else if (!open.empty()) {
+    cut = CutOut(picture, marks, open, options, context);
   }
 
-  const bool is_auto = options.method == ObjectMethod::kAuto;
-  const cv::Rect crop = Grown(open, cvCeil(kMargin * std::sqrt(open.area())), picture.rgb.size());
-  Pyramid pyramid =
-      BuildPyramid(picture.rgb, marks.trimap, crop, is_auto ? kAutoCells : kPaperCells, context);
-  Energy energy = ChooseEnergy(pyramid, marks.box, options, context);
-  const Labelling cut = Minimise(energy, pyramid, options.max_iterations, context);
-  SettleBorder(cut.labels, is_auto ? &energy.cues[kColourCue] : nullptr, options.smoothness,
-               pyramid, context);
-  result.stop_reason = cut.stop_reason;
-  result.iterations = cut.iterations;
+  ObjectResult result = {marks.trimap, cut.stop_reason, cut.iterations, marks.box_clipped};
+  if (options.want_confidence) {
+    result.confidence = EstimateConfidence(picture.rgb, result.mask, marks.box, unknown, context);
+  }
   return result;
 }
 

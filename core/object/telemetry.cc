@@ -3,8 +3,7 @@
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 
-#include "core/cut/min_cut.h"
-#include "core/object/hints.h"
+#include "core/object/outline.h"
 
 namespace kerf {
 namespace {
@@ -30,35 +29,21 @@ cv::Mat1b Preview(const cv::Mat1b& labels, const Pyramid& pyramid, cv::Size size
 
 }  // namespace
 
-double BorderPrice(const cv::Mat1b& labels, const Contrasts& pairs) {
-  double price = 0;
-  const int total = static_cast<int>(labels.total());
-  for (int d = 0; d < 4; ++d) {
-    const int offset = kNeighbourDy[d] * labels.cols + kNeighbourDx[d];
-    if (offset >= total) continue;
-    const cv::Mat1b row = labels.reshape(1, 1);
-    cv::Mat1b differs(labels.size(), 0);
-    cv::compare(row.colRange(0, total - offset), row.colRange(offset, total),
-                differs.reshape(1, 1).colRange(0, total - offset), cv::CMP_NE);
-    // Those steps wrapped round to another row.
-    if (kNeighbourDx[d] != 0) differs.col(kNeighbourDx[d] > 0 ? labels.cols - 1 : 0) = 0;
-    price += cv::norm(pairs[d], cv::NORM_L1, differs);
-  }
-  return price;
-}
-
-Iteration Describe(const Labelling& state, const Energy& energy, const Pyramid& pyramid,
-                   double divergence, int changed_cells) {
-  Iteration iteration;
-  iteration.index = state.iterations;
-  iteration.data_energy = DataEnergy(state, energy);
-  iteration.pair_energy = BorderPrice(state.labels, energy.pairs);
-  iteration.kl_divergence = divergence;
-  iteration.changed_pixels = std::llround(changed_cells * std::pow(pyramid.CellSide(), 2));
-  iteration.labels = 2;
-  for (const Cue& cue : energy.cues) iteration.components += cue.components();
-  iteration.preview = [&](cv::Size size) { return Preview(state.labels, pyramid, size); };
-  return iteration;
+Labelling MinimiseInView(Energy& energy, const Pyramid& pyramid, int max_iterations,
+                         const Context& context) {
+  return Minimise(energy, max_iterations, context, [&](const Labelling& state) {
+    if (!context.on_iteration) return;
+    Iteration iteration;
+    iteration.index = state.iterations;
+    iteration.data_energy = DataEnergy(state, energy);
+    iteration.pair_energy = Outline(state.labels).Sum(energy.pairs);
+    iteration.kl_divergence = state.divergence;
+    iteration.changed_pixels = std::llround(state.changed_cells * std::pow(pyramid.CellSide(), 2));
+    iteration.labels = 2;
+    for (const Cue& cue : energy.cues) iteration.components += cue.components();
+    iteration.preview = [&](cv::Size size) { return Preview(state.labels, pyramid, size); };
+    context.on_iteration(iteration);
+  });
 }
 
 }  // namespace kerf

@@ -7,11 +7,8 @@
 
 namespace kerf {
 
-// What a watcher is told of one round. Its preview refers to `state` and `pyramid`.
-Iteration Describe(const Labelling& state, const Energy& energy, const Pyramid& pyramid,
-                   double divergence, int changed_cells);
-
-// The sum of `pairs` over the neighbours whose labels differ.
-double BorderPrice(const cv::Mat1b& labels, const Contrasts& pairs);
+// Minimise, telling the context of each round.
+Labelling MinimiseInView(Energy& energy, const Pyramid& pyramid, int max_iterations,
+                         const Context& context);
 
 }  // namespace kerf

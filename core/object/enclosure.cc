@@ -1,0 +1,111 @@
+#include "core/object/enclosure.h"
+
+#include <algorithm>
+#include <cmath>
+#include <opencv2/core.hpp>
+#include <vector>
+
+#include "core/features/geodesic.h"
+#include "core/object/hints.h"
+#include "core/object/seeds.h"
+
+namespace kerf {
+namespace {
+
+struct Expectations {
+  // Nats a cell for being central, counted from the centrality `centre_level`.
+  float centre_weight;
+  float centre_level;
+  // Nats a cell for each factor of e in distance from the outside, counted from `seclusion_level`
+  // times the usual distance.
+  float seclusion_weight;
+  float seclusion_level;
+  // The frame is background only probably, so paths from it start this far behind.
+  float frame_doubt;
+  // Unlikeness to the outside, against the prior, in ranking cells.
+  float colour_promise;
+  float texture_promise;
+};
+
+constexpr Expectations kInBox = {.centre_weight = 0.77F,
+                                 .centre_level = 0.3F,
+                                 .seclusion_weight = 0.32F,
+                                 .seclusion_level = 0.97F,
+                                 .frame_doubt = 5.5F,
+                                 .colour_promise = 0.17F,
+                                 .texture_promise = 0.2F};
+constexpr Expectations kInFrame = {.centre_weight = 0.77F,
+                                   .centre_level = 0.5F,
+                                   .seclusion_weight = 0.6F,
+                                   .seclusion_level = 1.0F,
+                                   .frame_doubt = 0.5F,
+                                   .colour_promise = 0.17F,
+                                   .texture_promise = 0.2F};
+
+// Objects reach into corners more often than an ellipse does.
+constexpr float kCornerRelief = 1.0F;
+// The cost of a step over smooth ground.
+constexpr float kSeclusionPerCell = 0.005F;
+// Of the usual distance: keeps the logarithm finite at the outside.
+constexpr float kSeclusionFloor = 0.15F;
+// With less of the frame than this marked as background, all of it has to stand for the outside.
+constexpr float kEnoughOutside = 0.18F;
+constexpr int kOutsideSamples = 600;
+
+cv::Mat1f Centrality(cv::Size size, cv::Rect2f box) {
+  const auto squared_offset = [](int cell, float start, float length) {
+    const float offset = (2 * (cell + 0.5F - start) - length) / length;
+    return std::min(1.0F, offset * offset);
+  };
+  std::vector<float> across(size.width);
+  for (int x = 0; x < size.width; ++x) across[x] = squared_offset(x, box.x, box.width);
+  cv::Mat1f centrality(size);
+  for (int y = 0; y < size.height; ++y) {
+    const float down = squared_offset(y, box.y, box.height);
+    std::ranges::transform(across, centrality[y], [down](float along) {
+      return 1 - along - down + kCornerRelief * along * down;
+    });
+  }
+  return centrality;
+}
+
+cv::Mat1f Seclusion(const Scene& scene, const cv::Mat1b& marks, const Expectations& expected) {
+  cv::Mat1f start(marks.size(), kFar);
+  start.setTo(expected.frame_doubt, FrameCells(marks.size()));
+  start.setTo(0, marks == kBackground);
+  const cv::Mat1f distance = GeodesicDistance(start, CrossingCosts(scene, kSeclusionPerCell));
+  const double usual = cv::mean(distance, marks == kUnknown)[0] + kSeclusionPerCell;
+  cv::Mat1f seclusion;
+  cv::log((distance / usual + kSeclusionFloor) / (expected.seclusion_level + kSeclusionFloor),
+          seclusion);
+  return seclusion;
+}
+
+std::vector<int> OutsideCells(const cv::Mat1b& marks) {
+  cv::Mat1b outside = marks == kBackground;
+  const cv::Mat1b frame = FrameCells(marks.size());
+  if (cv::countNonZero(outside & frame) <= kEnoughOutside * cv::countNonZero(frame))
+    outside |= frame;
+  return SamplePixels(outside, kOutsideSamples);
+}
+
+}  // namespace
+
+Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn) {
+  const Expectations expected = is_drawn ? kInBox : kInFrame;
+  const cv::Mat1f centrality = Centrality(marks.size(), box);
+  const cv::Mat1f prior = (centrality - expected.centre_level) * expected.centre_weight +
+                          Seclusion(scene, marks, expected) * expected.seclusion_weight;
+  const std::vector<Cue> cues = Cues(scene, kUsualComponents);
+  const std::vector<int> outside = OutsideCells(marks);
+  const cv::Mat1f misfit = cues[kColourCue].Misfit(outside) * expected.colour_promise +
+                           cues[kTextureCue].Misfit(outside) * expected.texture_promise;
+  return {marks, box, is_drawn, centrality, prior, prior + misfit};
+}
+
+float OffCentre(cv::Rect2f extent, cv::Rect2f box) {
+  const cv::Point2f offset = extent.tl() + extent.br() - box.tl() - box.br();
+  return std::abs(offset.x) / box.width + std::abs(offset.y) / box.height;
+}
+
+}  // namespace kerf

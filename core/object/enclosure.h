@@ -1,0 +1,31 @@
+// What it says about an object that it lies within a box.
+#pragma once
+
+#include <opencv2/core/mat.hpp>
+
+#include "core/object/scene.h"
+
+namespace kerf {
+
+struct Enclosure {
+  cv::Mat1b marks;
+  // In cells.
+  cv::Rect2f box;
+  // Whether somebody drew the box. Otherwise it is merely the picture's frame.
+  bool is_drawn = false;
+  // 1 in the middle of the box, about 0 in the middle of its sides.
+  cv::Mat1f centrality;
+  // What a cell gains by being object: for being central, and for being walled off from the
+  // outside by edges.
+  cv::Mat1f prior;
+  // Ranks cells as object before there is any model of it: the prior, and unlikeness to the
+  // outside.
+  cv::Mat1f promise;
+};
+
+Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn);
+
+// How far `extent` is from the middle of `box`, in half-widths plus half-heights.
+float OffCentre(cv::Rect2f extent, cv::Rect2f box);
+
+}  // namespace kerf
