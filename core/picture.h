@@ -13,4 +13,9 @@ struct Picture {
   cv::Mat1b alpha;
 };
 
+// `area` with a margin all round, within a picture of `size`.
+inline cv::Rect Grown(cv::Rect area, int margin, cv::Size size) {
+  return (area - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin)) & cv::Rect({}, size);
+}
+
 }  // namespace kerf

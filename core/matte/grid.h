@@ -7,13 +7,9 @@
 #include <opencv2/core/mat.hpp>
 
 #include "core/context.h"
+#include "core/picture.h"
 
 namespace kerf {
-
-inline cv::Rect Grown(cv::Rect area, int margin, cv::Size limit) {
-  return (area - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin)) &
-         cv::Rect({}, limit);
-}
 
 struct Grid {
   cv::Rect area;

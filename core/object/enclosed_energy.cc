@@ -22,11 +22,11 @@ struct Finish {
   float piece_share;
 };
 
-constexpr Finish kBoxFinish = {.border_price = 7.0F,
-                               .vote_weight = 1.5F,
-                               .prior_weight = 0.5F,
-                               .bias = 0.01F,
-                               .piece_share = 0.1F};
+constexpr Finish kBoxFinish = {.border_price = 14.0F,
+                               .vote_weight = 1.3F,
+                               .prior_weight = 0.93F,
+                               .bias = -0.12F,
+                               .piece_share = 0.077F};
 constexpr Finish kFrameFinish = {.border_price = 7.0F,
                                  .vote_weight = 1.5F,
                                  .prior_weight = 0.5F,
@@ -34,7 +34,7 @@ constexpr Finish kFrameFinish = {.border_price = 7.0F,
                                  .piece_share = 0.1F};
 
 // The votes that seed each side.
-constexpr float kObjectVoteShare = 0.5F;
+constexpr float kObjectVoteShare = 0.49F;
 constexpr float kBackgroundVoteShare = 0.3F;
 
 cv::Rect2f Scaled(cv::Rect2f box, cv::Size from, cv::Size to) {

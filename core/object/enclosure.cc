@@ -27,13 +27,13 @@ struct Expectations {
   float texture_promise;
 };
 
-constexpr Expectations kInBox = {.centre_weight = 0.77F,
-                                 .centre_level = 0.3F,
-                                 .seclusion_weight = 0.32F,
-                                 .seclusion_level = 0.97F,
-                                 .frame_doubt = 5.5F,
-                                 .colour_promise = 0.17F,
-                                 .texture_promise = 0.2F};
+constexpr Expectations kInBox = {.centre_weight = 0.97F,
+                                 .centre_level = 0.34F,
+                                 .seclusion_weight = 0.42F,
+                                 .seclusion_level = 1.4F,
+                                 .frame_doubt = 5.9F,
+                                 .colour_promise = 0.087F,
+                                 .texture_promise = 0.39F};
 constexpr Expectations kInFrame = {.centre_weight = 0.77F,
                                    .centre_level = 0.5F,
                                    .seclusion_weight = 0.6F,
@@ -43,11 +43,11 @@ constexpr Expectations kInFrame = {.centre_weight = 0.77F,
                                    .texture_promise = 0.2F};
 
 // Objects reach into corners more often than an ellipse does.
-constexpr float kCornerRelief = 1.0F;
+constexpr float kCornerRelief = 0.73F;
 // The cost of a step over smooth ground.
-constexpr float kSeclusionPerCell = 0.005F;
+constexpr float kSeclusionPerCell = 0.0025F;
 // Of the usual distance: keeps the logarithm finite at the outside.
-constexpr float kSeclusionFloor = 0.15F;
+constexpr float kSeclusionFloor = 0.35F;
 // With less of the frame than this marked as background, all of it has to stand for the outside.
 constexpr float kEnoughOutside = 0.18F;
 constexpr int kOutsideSamples = 600;

@@ -178,9 +178,4 @@ void ClearOutside(cv::Rect box, cv::Mat1b& trimap) {
   trimap.colRange(box.br().x, trimap.cols) = kBackground;
 }
 
-cv::Rect Grown(cv::Rect area, int margin, cv::Size size) {
-  return (area - cv::Point(margin, margin) + cv::Size(2 * margin, 2 * margin)) &
-         cv::Rect(cv::Point(), size);
-}
-
 }  // namespace kerf

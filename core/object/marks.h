@@ -36,7 +36,4 @@ cv::Rect Extent(const cv::Mat1b& trimap, uint8_t mark);
 // Makes background of all but the box.
 void ClearOutside(cv::Rect box, cv::Mat1b& trimap);
 
-// `area` with a margin all round, within a picture of `size`.
-cv::Rect Grown(cv::Rect area, int margin, cv::Size size);
-
 }  // namespace kerf

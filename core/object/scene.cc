@@ -14,37 +14,37 @@ namespace kerf {
 namespace {
 
 // Squared contrasts that count as mere grain.
-constexpr float kColourGrain = 2.5F;
-constexpr float kTextureGrain = 0.044F;
+constexpr float kColourGrain = 2.3F;
+constexpr float kTextureGrain = 0.047F;
 // An edge is measured against this blend of its surroundings' contrast and the whole picture's,
 // so that foliage does not outshine a faint outline.
-constexpr float kSurroundShare = 0.81F;
+constexpr float kSurroundShare = 0.91F;
 constexpr int kSurroundCells = 9;
-constexpr float kTextureEdges = 0.22F;
+constexpr float kTextureEdges = 0.15F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.87F;
-constexpr float kPriceFloor = 0.0078F;
+constexpr float kHalfPriceContrast = 0.53F;
+constexpr float kPriceFloor = 0.0085F;
 // Contrast that a path crosses for nothing.
-constexpr float kFreeContrast = 0.28F;
+constexpr float kFreeContrast = 0.3F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 11.0F;
-constexpr float kHueRidge = 8.7F;
-constexpr float kTextureRidge = 0.024F;
-constexpr float kPositionRidge = 24.0F;
+constexpr float kBrightnessRidge = 27.0F;
+constexpr float kHueRidge = 4.3F;
+constexpr float kTextureRidge = 0.03F;
+constexpr float kPositionRidge = 14.0F;
 // The grid's size, in the units of colour that k-means weighs position against.
-constexpr float kPositionScale = 58.0F;
+constexpr float kPositionScale = 62.0F;
 
-constexpr float kColourWeight = 0.9F;
-constexpr float kColourKnee = 3.2F;
-constexpr float kColourTrust = 0.42F;
-constexpr float kLocalWeight = 0.15F;
-constexpr float kLocalKnee = 1.6F;
-constexpr float kLocalTrust = 0.71F;
-constexpr float kTextureWeight = 1.0F;
-constexpr float kTextureKnee = 5.1F;
-constexpr float kTextureTrust = 0.79F;
+constexpr float kColourWeight = 1.9F;
+constexpr float kColourKnee = 1.3F;
+constexpr float kColourTrust = 0.63F;
+constexpr float kLocalWeight = 0.077F;
+constexpr float kLocalKnee = 1.5F;
+constexpr float kLocalTrust = 0.62F;
+constexpr float kTextureWeight = 0.91F;
+constexpr float kTextureKnee = 3.4F;
+constexpr float kTextureTrust = 0.5F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);

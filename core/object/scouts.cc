@@ -31,11 +31,11 @@ struct Scout {
 // A small object, a middling one and a large one; then colour first, and texture first.
 // clang-format off
 constexpr std::array<Scout, 5> kScouts = {{
-    {0.1F, 0.6F, -0.3F, 5.0F, 1.0F, 1.0F},
-    {0.2F, 0.3F, 0.01F, 5.0F, 1.0F, 1.0F},
-    {0.7F, 0.08F, 1.2F, 5.0F, 1.0F, 1.0F},
-    {0.3F, 0.3F, 0.2F, 2.5F, 1.0F, 0.1F},
-    {0.4F, 0.3F, 0.3F, 3.0F, 0.1F, 1.0F},
+    {0.093F, 0.49F, -0.03F, 2.1F, 1.1F, 1.2F},
+    {0.18F, 0.28F, 0.08F, 8.0F, 1.2F, 1.1F},
+    {0.72F, 0.1F, 1.04F, 9.8F, 2.2F, 1.1F},
+    {0.33F, 0.24F, 0.43F, 3.1F, 0.89F, 0.064F},
+    {0.57F, 0.24F, 0.59F, 1.3F, 0.2F, 1.0F},
 }};
 // clang-format on
 constexpr int kScoutRounds = 3;
@@ -58,14 +58,14 @@ struct Merits {
   float size_bias;
 };
 
-constexpr Merits kBoxMerits = {.colour_separation = 10.0F,
-                               .texture_separation = 2.0F,
-                               .agreement = 15.0F,
-                               .centrality = 18.0F,
-                               .dear_outline = 24.0F,
-                               .squareness = 9.0F,
-                               .off_centre = 9.0F,
-                               .size_bias = 0.01F};
+constexpr Merits kBoxMerits = {.colour_separation = 9.0F,
+                               .texture_separation = 1.3F,
+                               .agreement = 22.0F,
+                               .centrality = 11.0F,
+                               .dear_outline = 37.0F,
+                               .squareness = 8.1F,
+                               .off_centre = 7.4F,
+                               .size_bias = 0.06F};
 constexpr Merits kFrameMerits = {.colour_separation = 10.0F,
                                  .texture_separation = 2.0F,
                                  .agreement = 15.0F,

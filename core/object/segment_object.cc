@@ -22,7 +22,7 @@ namespace {
 constexpr float kAutoCells = 16000.0F;
 constexpr float kPaperCells = 100000.0F;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
-constexpr float kMargin = 0.12F;
+constexpr float kMargin = 0.11F;
 
 Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& options,
                     const Context& context) {
