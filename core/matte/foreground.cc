@@ -59,7 +59,8 @@ SideColours AverageSides(const Picture& picture, const cv::Mat1b& matte, const G
   SideColours sums{cv::Mat4f::zeros(grid.Size()), cv::Mat4f::zeros(grid.Size())};
   // Nine or so pixels of a cell are enough.
   const int step = std::max(1, grid.cell / 3);
-  const float weight = 1.0F / (grid.cell / step * (grid.cell / step));
+  const int per_side = grid.cell / step;
+  const float weight = 1.0F / (per_side * per_side);
   grid.ForEachStrip(context, [&](cv::Range rows) {
     for (int row = rows.start; row < rows.end; ++row) {
       for (int column = 0; column < sums.object.cols; ++column) {

@@ -114,7 +114,7 @@ class MatrixProfile {
       double low = -kRoomForRounding;
       double high = kRoomForRounding;
       for (int from = 0; from < 3; ++from) (matrix(to, from) < 0 ? low : high) += matrix(to, from);
-      if (!(low > -kBelow && high < 1 + kAbove)) return false;
+      if (std::isnan(high) || low <= -kBelow || high >= 1 + kAbove) return false;
     }
     return true;
   }
@@ -156,7 +156,7 @@ Converter LittleCmsConverter(cmsHPROFILE profile, int channels) {
   const std::shared_ptr<void> transform = Owned<void, cmsDeleteTransform>(cmsCreateTransform(
       profile, type, srgb.get(), TYPE_RGB_8, INTENT_RELATIVE_COLORIMETRIC, flags));
   if (!transform) return {};
-  const auto convert = [transform](const cv::Mat& stored, cv::Mat3b& converted) {
+  Converter convert = [transform](const cv::Mat& stored, cv::Mat3b& converted) {
     for (int y = 0; y < stored.rows; ++y) {
       cmsDoTransform(transform.get(), stored.ptr(y), converted.ptr(y), stored.cols);
     }

@@ -60,7 +60,7 @@ void AdjustTranslucent(Picture& cut, const Context& context, Adjust adjust) {
   });
 }
 
-void PutOver(cv::Vec3b colour, Picture& cut, const Context& context) {
+void PutOver(const cv::Vec3b& colour, Picture& cut, const Context& context) {
   AdjustTranslucent(cut, context, [colour](int value, int channel, int opacity) {
     return opacity == 0 ? colour[channel]
                         : (value * opacity + colour[channel] * (255 - opacity) + 127) / 255;

@@ -51,7 +51,7 @@ absl::StatusOr<Raster> ReadHint(std::string_view file, cv::Size picture_size,
   if (raster->colour.channels() == 4) raster->colour = ToSrgb(raster->colour, {}, context);
   if (!raster->alpha.empty()) {
     // Half of the brush's own opacity is the edge of an anti-aliased stroke.
-    cv::threshold(raster->alpha, raster->alpha, Greatest(raster->alpha) / 2, 255,
+    cv::threshold(raster->alpha, raster->alpha, Greatest(raster->alpha) / 2.0, 255,
                   cv::THRESH_BINARY);
     context.ForEachStrip(picture_size, [&](cv::Range rows) {
       raster->colour.rowRange(rows).setTo(0, raster->alpha.rowRange(rows) == 0);
@@ -162,7 +162,7 @@ absl::StatusOr<cv::Mat1b> DecodeTrimap(std::string_view file, cv::Size picture_s
         "lossy compression does not keep OpenCV's values of 0 to 3 apart; save the mask as PNG");
   }
   const absl::StatusOr<cv::Mat1b> shades = ToShades(raster->colour, context);
-  if (!shades.ok()) return shades;
+  if (!shades.ok()) return shades.status();
 
   absl::StatusOr<cv::Mat1b> trimap;
   if (encoding == TrimapEncoding::kOpenCv) {
@@ -192,12 +192,12 @@ absl::StatusOr<cv::Mat1b> DecodeMask(std::string_view file, cv::Size picture_siz
         "it holds values from 0 to 3, like a cv::grabCut mask; use 0 for background, and 1 or 255 "
         "for the object");
   }
-  cv::threshold(mask, mask, greatest / 2, kObject, cv::THRESH_BINARY);
+  cv::threshold(mask, mask, greatest / 2.0, kObject, cv::THRESH_BINARY);
   return mask;
 }
 
 int64_t HintImageMemoryBytes(const ImageInfo& info) {
-  return info.decode_bytes + 3 * int64_t{info.size.width} * info.size.height;
+  return info.decode_bytes + 2 * int64_t{info.size.width} * info.size.height;
 }
 
 }  // namespace kerf

@@ -54,7 +54,7 @@ class StripEncoder {
     uint8_t* const compressed = filtered + raw_bytes;
     Filter(rows, filtered);
 
-    const auto stream = std::make_unique_for_overwrite<isal_zstream>();
+    const auto stream = std::make_unique<isal_zstream>();  // Its init leaves fields unset.
     isal_deflate_stateless_init(stream.get());
     stream->level = 1;
     stream->level_buf = memory.get();

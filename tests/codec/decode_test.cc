@@ -222,6 +222,22 @@ TEST(Decode, ReadsCmykWithoutAProfileAsIdealInks) {
   }
 }
 
+TEST(Decode, ConvertsATiffsUncompressedYCbCr) {
+  std::string file = "II*";
+  const auto put = [&](std::initializer_list<int> shorts) {
+    for (const int value : shorts)
+      file += {static_cast<char>(value), static_cast<char>(value >> 8)};
+  };
+  file += '\0';
+  put({12, 0, 85 << 8 | 76, 255, 9});  // Where the 9 tags are, after one red pixel.
+  for (const auto& [tag, value] :
+       {std::pair(256, 1), {257, 1}, {258, 8}, {259, 1}, {262, 6}, {273, 8}, {277, 3}, {279, 3}}) {
+    put({tag, 3, 1, 0, value, 0});
+  }
+  put({530, 3, 2, 0, 1, 1, 0, 0});  // No subsampling.
+  EXPECT_LE(Difference(Decode(file).rgb, cv::Mat3b(1, 1, {255, 0, 0})), 1);
+}
+
 cv::Mat ConvertByLittleCms(const cv::Mat& pixels, cmsHPROFILE profile) {
   cmsHPROFILE srgb = cmsCreate_sRGBProfile();
   cmsHTRANSFORM transform =

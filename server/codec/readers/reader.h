@@ -67,6 +67,9 @@ std::unique_ptr<Reader> OpenGif(std::string_view file);
 std::unique_ptr<Reader> OpenBmp(std::string_view file);
 std::unique_ptr<Reader> OpenHeif(std::string_view file, bool is_av1);
 
+// A whole-number tag of the first image in a TIFF file, whose layout EXIF shares; or 0.
+uint32_t TiffTag(std::string_view tiff, uint32_t tag);
+
 // The orientation in an EXIF block, with or without its "Exif" prefix; 1 where there is none.
 int ExifOrientation(std::string_view exif);
 

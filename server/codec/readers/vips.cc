@@ -1,14 +1,12 @@
 // TIFF and GIF, through libvips. Rows are pulled on the calling thread, so it starts no threads,
 // and in order, so it needs no temporary file.
-#include <vips/vips.h>
-
-#include <mutex>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "server/codec/bytes.h"
 #include "server/codec/owned.h"
 #include "server/codec/readers/reader.h"
+#include "server/codec/readers/vips_library.h"
 
 namespace kerf {
 namespace {
@@ -16,32 +14,38 @@ namespace {
 // Floating-point samples run from 0 to 1, with highlights somewhat above.
 constexpr double kBrightestFloat = 64;
 
-// Put off until a file needs it, since it takes tens of milliseconds.
-void StartVips() {
-  static std::once_flag started;
-  std::call_once(started, [] {
-    g_log_set_handler(
-        "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, void*) {},
-        nullptr);
-    if (VIPS_INIT("kerf") != 0) throw std::runtime_error("libvips did not start");
-    vips_cache_set_max(0);
-    vips_operation_block_set("VipsForeignLoad", TRUE);
-    vips_operation_block_set("VipsForeignLoadTiffBuffer", FALSE);
-    vips_operation_block_set("VipsForeignLoadNsgifBuffer", FALSE);
-  });
-}
+void Release(void* object) { KERF_VIPS(g_object_unref)(object); }
 
 // libvips has one error buffer for all threads, so its text may be about another caller's file.
 void Check(int status, const char* cause) {
   if (status == 0) return;
-  vips_error_clear();
+  KERF_VIPS(vips_error_clear)();
   throw BadFile(cause);
+}
+
+// Unless a TIFF's Y, Cb and Cr are JPEG-compressed, libvips passes them on as if they were RGB.
+bool HoldsPlainYCbCr(std::string_view file) {
+  constexpr uint32_t kCompressionTag = 259;
+  constexpr uint32_t kPhotometricTag = 262;
+  constexpr uint32_t kYCbCr = 6;
+  constexpr uint32_t kOldJpeg = 6;
+  constexpr uint32_t kJpeg = 7;
+  const uint32_t compression = TiffTag(file, kCompressionTag);
+  return TiffTag(file, kPhotometricTag) == kYCbCr && compression != kOldJpeg &&
+         compression != kJpeg;
+}
+
+cv::Mat YCbCrToRgb(const cv::Mat& rows) {
+  constexpr int kSwapChroma[] = {0, 0, 1, 2, 2, 1};
+  cv::Mat rgb(rows.size(), rows.type());
+  cv::mixChannels(&rows, 1, &rgb, 1, kSwapChroma, 3);
+  cv::cvtColor(rgb, rgb, cv::COLOR_YCrCb2RGB);
+  return rgb;
 }
 
 class VipsReader : public Reader {
  public:
   VipsReader(std::string_view file, decltype(vips_tiffload_buffer)* load) {
-    StartVips();
     VipsImage* image = nullptr;
     Check(load(const_cast<char*>(file.data()), file.size(), &image, "access",
                VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR, nullptr),
@@ -49,32 +53,37 @@ class VipsReader : public Reader {
     image_.reset(image);
     // At worst the file is one strip or tile, which the codec and libvips' cache each hold whole.
     header_.work_bytes =
-        3.0 * image->Xsize * image->Ysize * std::max<size_t>(4, VIPS_IMAGE_SIZEOF_PEL(image)) +
+        3.0 * image->Xsize * image->Ysize *
+            std::max<size_t>(4, image->Bands * KERF_VIPS(vips_format_sizeof)(image->BandFmt)) +
         2.0 * file.size();
-    header_.orientation = vips_image_get_orientation(image);
+    header_.orientation = KERF_VIPS(vips_image_get_orientation)(image);
     if (image->Type == VIPS_INTERPRETATION_LAB || image->Type == VIPS_INTERPRETATION_LABQ ||
         image->Type == VIPS_INTERPRETATION_LABS) {
-      Check(vips_colourspace(image_.get(), &image, VIPS_INTERPRETATION_sRGB, nullptr),
+      Check(KERF_VIPS(vips_colourspace)(image_.get(), &image, VIPS_INTERPRETATION_sRGB, nullptr),
             "its Lab colours are not supported");
       image_.reset(image);
-    } else if (vips_image_get_typeof(image, VIPS_META_ICC_NAME) != 0) {
+    } else if (KERF_VIPS(vips_image_get_typeof)(image, VIPS_META_ICC_NAME) != 0) {
       const void* profile = nullptr;
       size_t bytes = 0;
-      vips_image_get_blob(image, VIPS_META_ICC_NAME, &profile, &bytes);
+      KERF_VIPS(vips_image_get_blob)(image, VIPS_META_ICC_NAME, &profile, &bytes);
       header_.icc_profile = AsText(profile, bytes);
     }
     DescribeSamples(*image);
+    is_ycbcr_ = image->Bands == 3 && HoldsPlainYCbCr(file);
   }
 
   void Read(const RowSink& sink) override {
-    const Owned<VipsRegion, g_object_unref> region(vips_region_new(image_.get()));
+    const Owned<VipsRegion, Release> region(KERF_VIPS(vips_region_new)(image_.get()));
     for (int top = 0; top < header_.size.height; top += header_.StripRows()) {
       const VipsRect strip = {0, top, header_.size.width,
                               std::min(header_.StripRows(), header_.size.height - top)};
-      Check(vips_region_prepare(region.get(), &strip), "its pixel data is truncated or corrupt");
+      Check(KERF_VIPS(vips_region_prepare)(region.get(), &strip),
+            "its pixel data is truncated or corrupt");
       cv::Mat rows(strip.height, strip.width, CV_MAKETYPE(depth_, image_->Bands),
-                   VIPS_REGION_ADDR(region, 0, top), VIPS_REGION_LSKIP(region));
-      sink(depth_ >= CV_32F ? Quantised(rows) : rows);
+                   region->data + (top - region->valid.top) * region->bpl,
+                   VIPS_REGION_LSKIP(region));
+      if (depth_ >= CV_32F) rows = Quantised(rows);
+      sink(is_ycbcr_ ? YCbCrToRgb(rows) : rows);
     }
   }
 
@@ -115,8 +124,9 @@ class VipsReader : public Reader {
     header_.sixteen_bit = depth_ == CV_16U;
   }
 
-  Owned<VipsImage, g_object_unref> image_;
+  Owned<VipsImage, Release> image_;
   int depth_ = CV_8U;
+  bool is_ycbcr_ = false;
 };
 
 // The part of a GIF's canvas that its first frame covers.
@@ -136,7 +146,7 @@ cv::Rect FirstFrameArea(std::string_view file) {
 class GifReader : public Reader {
  public:
   explicit GifReader(std::string_view file)
-      : vips_(file, vips_gifload_buffer), frame_(FirstFrameArea(file)) {
+      : vips_(file, KERF_VIPS(vips_gifload_buffer)), frame_(FirstFrameArea(file)) {
     header_ = vips_.header();
     if (!frame_.empty() && frame_.size() != header_.size) header_.has_alpha = true;
   }
@@ -160,7 +170,7 @@ class GifReader : public Reader {
 }  // namespace
 
 std::unique_ptr<Reader> OpenTiff(std::string_view file) {
-  return std::make_unique<VipsReader>(file, vips_tiffload_buffer);
+  return std::make_unique<VipsReader>(file, KERF_VIPS(vips_tiffload_buffer));
 }
 
 std::unique_ptr<Reader> OpenGif(std::string_view file) { return std::make_unique<GifReader>(file); }
