@@ -126,14 +126,15 @@ void ServiceCall::BeginReading() {
 
 void ServiceCall::Submit(v1::SegmentStreamRequest request) {
   if (ended_) return;
-  absl::Status status = Contain(request_id(), [&] { return Enqueue(std::move(request)); });
+  absl::Status status = Enqueue(std::move(request));
   if (!status.ok()) Finish(std::move(status));
   facilities_.gate.Leave(this);
 }
 
 absl::Status ServiceCall::Enqueue(v1::SegmentStreamRequest request) {
   const auto request_bytes = static_cast<int64_t>(request.request().ByteSizeLong());
-  absl::StatusOr<Plan> plan = MakePlan(request, facilities_.limits, facilities_.formats);
+  absl::StatusOr<Plan> plan = Contain(
+      request_id(), [&] { return MakePlan(request, facilities_.limits, facilities_.formats); });
 
   const Lock lock(mutex_);
   if (state_ >= State::kQueued) return absl::OkStatus();
