@@ -157,7 +157,7 @@ absl::StatusOr<v1::SegmentResponse> Client::Segment(v1::SegmentRequest request,
     request.set_max_response_bytes(std::numeric_limits<int32_t>::max());
   }
   v1::SegmentResponse result;
-  const absl::Status status =
+  absl::Status status =
       CallWithRetries(*replicas_, token_, options, [&](Stub& stub, grpc::ClientContext& context) {
         return stub.Segment(&context, request, &result);
       });
@@ -169,7 +169,7 @@ absl::StatusOr<v1::SegmentResponse> Client::SegmentStream(const v1::SegmentStrea
                                                           const ProgressCallback& on_progress,
                                                           const CallOptions& options) const {
   v1::SegmentResponse result;
-  const absl::Status status =
+  absl::Status status =
       CallWithRetries(*replicas_, token_, options, [&](Stub& stub, grpc::ClientContext& context) {
         return ReadStream(*stub.SegmentStream(&context, request), on_progress, result);
       });

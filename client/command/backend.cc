@@ -94,7 +94,7 @@ absl::StatusOr<std::unique_ptr<Backend>> Backend::Create(const Arguments& argume
     options.limits = Limits::ForThisMachine();
     // Nobody else is waiting, so the only limit on time is the user's own.
     options.limits.max_queue_wait = options.limits.max_run_time = Timeout(arguments);
-    absl::StatusOr<std::unique_ptr<Service>> service = Service::Create(std::move(options));
+    absl::StatusOr<std::unique_ptr<Service>> service = Service::Create(options);
     if (!service.ok()) return service.status();
     return std::make_unique<Embedded>(*std::move(service), arguments);
   }

@@ -41,7 +41,7 @@ v1::Mask ToMask(const Json& json) {
   return mask;
 }
 
-const Json& FindMask(const Json& json, const std::string& id) {
+Json FindMask(const Json& json, const std::string& id) {
   for (const char* wrapper : {"segmentation", "segment", "rle", "polygons"}) {
     if (json.contains(wrapper)) return FindMask(json[wrapper], id);
   }

@@ -96,6 +96,7 @@ std::vector<Job> FindCocoImages(const Arguments& arguments, const CocoFile& coco
 
 void ListOutputs(const Task& task, Job& job) {
   std::vector<std::string> ids;
+  ids.reserve(task.objects.size());
   for (const ObjectHints& object : task.objects) ids.push_back(object.target.id());
   if (job.coco != nullptr) {
     for (const CocoBox& box : job.coco->boxes) ids.push_back(box.id);

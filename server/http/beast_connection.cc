@@ -10,6 +10,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <limits>
 #include <optional>
+#include <tuple>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -57,7 +58,7 @@ class BeastConnection : public Connection, public std::enable_shared_from_this<B
 
   void Start() {
     error_code ignored;
-    stream_.socket().set_option(asio::ip::tcp::no_delay(true), ignored);
+    std::ignore = stream_.socket().set_option(asio::ip::tcp::no_delay(true), ignored);
     const auto peer = stream_.socket().remote_endpoint(ignored);
     peer_ = absl::StrCat(peer.address().to_string(), ":", peer.port());
     AbortAfter(kGreetingTime);
@@ -100,7 +101,7 @@ class BeastConnection : public Connection, public std::enable_shared_from_this<B
 
   void Abort() override {
     error_code ignored;
-    stream_.socket().close(ignored);
+    std::ignore = stream_.socket().close(ignored);
     timer_.cancel();
     on_body_ = nullptr;
     // A caller may take its reply and leave before the last write is seen to have ended.
@@ -234,6 +235,7 @@ class BeastConnection : public Connection, public std::enable_shared_from_this<B
   void Write() {
     sending_ = std::exchange(queue_, {});
     std::vector<asio::const_buffer> buffers;
+    buffers.reserve(sending_.size());
     for (const std::string& bytes : sending_) buffers.emplace_back(asio::buffer(bytes));
     asio::async_write(stream_, buffers, Then(&BeastConnection::OnWritten));
   }
@@ -249,7 +251,7 @@ class BeastConnection : public Connection, public std::enable_shared_from_this<B
     AbortAfter(keep_alive_ ? kIdleTime : kLingerTime);
     if (!keep_alive_) {
       error_code ignored;
-      stream_.socket().shutdown(asio::socket_base::shutdown_send, ignored);
+      std::ignore = stream_.socket().shutdown(asio::socket_base::shutdown_send, ignored);
       lingering_ = true;
       if (!reading_) Discard({});
     } else if (const auto head = std::exchange(early_head_, std::nullopt)) {
