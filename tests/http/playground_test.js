@@ -1,6 +1,7 @@
 // Uses the playground in headless Chromium. Given KERF_SCREENSHOTS, it saves what it saw there.
 import assert from "node:assert/strict";
 import { execSync, spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -42,6 +43,15 @@ async function fact(page, name) {
   await settled(page);
   const text = await page.locator(`dt:text-is("${name}") + dd`).textContent();
   return Number(text.replace(/\D/g, ""));
+}
+
+// A digest of what the stage shows, once it has caught up.
+async function drawing(page) {
+  const url = await page.locator("#stage").evaluate(async (canvas) => {
+    for (let frame = 0; frame < 4; ++frame) await new Promise(requestAnimationFrame);
+    return canvas.toDataURL();
+  });
+  return createHash("sha1").update(url).digest("hex");
 }
 
 async function snap(page, name) {
@@ -96,6 +106,20 @@ test("cut out, refine, undo, download, and switch to regions", async (t) => {
   assert.ok(boxed > 20_000 && boxed < 420 * 386, `${boxed}`);
   assert.ok((await page.locator("#chart circle").count()) > 0);
   await snap(page, "box");
+
+  const plain = await drawing(page);
+  await page.locator("#chart").hover({ position: { x: 15, y: 50 } });
+  assert.notEqual(await drawing(page), plain, "the first iteration's mask");
+  await page.mouse.move(400, 300);
+  await page.mouse.wheel(0, -300);
+  const zoomed = await drawing(page);
+  assert.notEqual(zoomed, plain);
+  await page.keyboard.down("Shift");
+  await drag(page, [300, 200], [250, 170]);
+  await page.keyboard.up("Shift");
+  assert.notEqual(await drawing(page), zoomed, "panned");
+  await page.mouse.wheel(0, 900);
+  assert.equal(await drawing(page), plain);
 
   await page.getByText("Remove", { exact: true }).click();
   await drag(page, [260, 140], [320, 140]);
