@@ -14,7 +14,7 @@ namespace {
 // A region's local colour is its mean within this many coarse pixels.
 constexpr int kColourRadius = 2;
 // The pull of each of a pixel's eight neighbours, where a perfect match of colour pulls by 1.
-constexpr float kNeighbourPull = 0.2F;
+constexpr float kNeighbourPull = 0.3F;
 // Between regions whose local colours differ by less than this, smoothness decides.
 constexpr float kColourNoise = 6;
 // How many pixels a border can move at one level.
