@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 #include <opencv2/core.hpp>
+#include <utility>
 
 #include "core/regions/k_means.h"
 
@@ -60,7 +61,7 @@ struct Components {
 Components FoldSmallPieces(const Pieces& pieces, double min_area, const Context& context) {
   std::vector<int> order(pieces.sites.count);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int piece) { return pieces.areas[piece]; });
+  std::ranges::sort(order, {}, [&](int piece) { return std::pair(-pieces.areas[piece], piece); });
   Components components = {{}, std::vector<int>(order.size())};
   for (const int piece : order) {
     if (piece % kPiecesPerCheckpoint == 0) context.Checkpoint();

@@ -1,5 +1,7 @@
 #include <array>
 #include <opencv2/imgproc.hpp>
+#include <utility>
+#include <vector>
 
 #include "core/features/colour_edges.h"
 #include "core/features/lab.h"
@@ -27,11 +29,24 @@ constexpr float kRangeBandwidth = 11;
 // The paper's 200 pixels.
 constexpr double kMinSuperpixelShare = 0.0013;
 
+// Neighbours that climb to the same mode form a basin. In a texture most pixels would be left
+// alone, and slow to absorb, so each also joins its most similar neighbour if that is near enough.
 Partition MeanShiftSuperpixels(const cv::Mat3f& lab, const Context& context) {
   constexpr float kSameMode = 1;
   const cv::Mat3f modes = MeanShiftModes(lab, kSpatialBandwidth, kRangeBandwidth, context);
-  const Partition basins = ConnectedPieces(
-      lab.size(), [&](int p, int q) { return Distance(modes(p), modes(q)) < kSameMode; });
+  std::vector<std::pair<float, int>> nearest(modes.total(), {kRangeBandwidth / 2, -1});
+  DisjointSets sets(lab.size().area());
+  const cv::Vec3f* mode = modes[0];
+  ForEachNeighbourPair(lab.size(), [&](int p, int q) {
+    const float distance = Distance(mode[p], mode[q]);
+    if (distance < kSameMode) sets.Join(p, q);
+    if (distance < nearest[p].first) nearest[p] = {distance, q};
+    if (distance < nearest[q].first) nearest[q] = {distance, p};
+  });
+  for (int pixel = 0; pixel < std::ssize(nearest); ++pixel) {
+    if (nearest[pixel].second >= 0) sets.Join(pixel, nearest[pixel].second);
+  }
+  const Partition basins = ToPartition(sets.Groups(), lab.size());
   return AbsorbSmallParts(basins, modes, kMinSuperpixelShare, context);
 }
 

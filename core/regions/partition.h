@@ -1,6 +1,7 @@
 // A picture divided into numbered parts: superpixels, connected pieces or regions.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <opencv2/core/mat.hpp>
 #include <vector>
@@ -21,6 +22,7 @@ class DisjointSets {
   }
 
   void Join(int a, int b) {
+    if (parents_[a] == parents_[b]) return;
     a = Root(a);
     b = Root(b);
     parents_[std::max(a, b)] = std::min(a, b);
@@ -59,21 +61,15 @@ void ForEachNeighbourPair(cv::Size size, Visit visit) {
   }
 }
 
-// The 4-connected pieces that form when neighbours p and q are joined wherever together(p, q).
-template <typename Together>
-Partition ConnectedPieces(cv::Size size, Together together) {
-  DisjointSets sets(size.area());
-  ForEachNeighbourPair(size, [&](int p, int q) {
-    if (together(p, q)) sets.Join(p, q);
-  });
-  return ToPartition(sets.Groups(), size);
-}
-
 // The 4-connected pieces of equal value in a continuous image.
 template <typename Value>
 Partition FlatZones(const cv::Mat_<Value>& image) {
   const Value* values = image[0];
-  return ConnectedPieces(image.size(), [&](int p, int q) { return values[p] == values[q]; });
+  DisjointSets sets(image.size().area());
+  ForEachNeighbourPair(image.size(), [&](int p, int q) {
+    if (values[p] == values[q]) sets.Join(p, q);
+  });
+  return ToPartition(sets.Groups(), image.size());
 }
 
 }  // namespace kerf

@@ -34,7 +34,7 @@ absl::Status RegionOptions::Validate() const {
 
 absl::StatusOr<RegionResult> SegmentRegions(const Picture& picture, const RegionOptions& options,
                                             const Context& context) {
-  if (const absl::Status status = options.Validate(); !status.ok()) return status;
+  if (absl::Status status = options.Validate(); !status.ok()) return status;
   Pyramid pyramid = StartPyramid(picture, context);
   RegionResult result = options.method == RegionMethod::kAuto
                             ? FindAutoRegions(pyramid, options, context)

@@ -53,11 +53,12 @@ PottsGraph GatherPairs(const PixelField& field, const Partition& partition,
     for (int y = area.y; y < area.br().y; ++y) {
       const int* here = partition.ids[y];
       const int* there = partition.ids[y + step.y];
+      const float* weight = field.pair_weights[direction][y];
       for (int x = area.x; x < area.br().x; ++x) {
         if (here[x] == there[x + step.x]) continue;
         const size_t edge = graph.Connect(here[x], there[x + step.x]);
         if (edge == weights.size()) weights.push_back(0);
-        weights[edge] += field.pair_weights[direction](y, x);
+        weights[edge] += weight[x];
       }
     }
   }
