@@ -4,7 +4,7 @@ from typing import Iterable, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Labels = NDArray[np.int64]
+Labels = NDArray[np.uint16]
 
 
 class Agreement(NamedTuple):

@@ -40,7 +40,7 @@ class Result:
 
 
 def with_labels(cost: Measured[Any], labels: Pixels) -> Measured[Labels]:
-    return Measured(labels.astype(np.int64), cost.cpu_ms, cost.wall_ms, cost.peak_mb)
+    return Measured(labels.astype(np.uint16), cost.cpu_ms, cost.wall_ms, cost.peak_mb)
 
 
 def kerf_regions(run: Run, encoded: bytes, gamma: float = 0) -> Measured[Labels]:
@@ -64,7 +64,7 @@ def photographs(run: Run, name: str = SET) -> list[Path]:
 def evaluate(segment: Segmenter, path: Path) -> Result:
     labels = segment(path.read_bytes())
     truths = (path.parents[1] / "truth").glob(f"{path.stem}_*.png")
-    return Result(path, labels, mean(agreement(labels.value, images.read(truth).astype(np.int64))
+    return Result(path, labels, mean(agreement(labels.value, images.read(truth).astype(np.uint16))
                                      for truth in truths))
 
 
@@ -80,7 +80,7 @@ def summary(results: Sequence[Result]) -> tuple[Cell, ...]:
 
 def show_borders(result: Result) -> Pixels:
     picture, labels = images.read(result.path, cv2.IMREAD_COLOR), result.labels.value
-    gradient = cv2.morphologyEx(labels.astype(np.uint16), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+    gradient = cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((3, 3)))
     picture[gradient > 0] = (0, 0, 255)
     return picture
 
@@ -89,7 +89,7 @@ def save(folder: Path, results: Sequence[Result]) -> None:
     """Each label map, and a contact sheet of the worst."""
     folder.mkdir(exist_ok=True)
     for result in results:
-        encoded = cv2.imencode(".png", result.labels.value.astype(np.uint16))[1]
+        encoded = cv2.imencode(".png", result.labels.value)[1]
         (folder / f"{result.path.stem}.png").write_bytes(encoded)
     worst = sorted(results, key=lambda result: result.score.covering)[:SHEET_PICTURES]
     write_sheet(folder.with_suffix(".jpg"), [
@@ -124,11 +124,14 @@ def region_papers(run: Run) -> None:
     """Li and Dong's tables: map-ml, and multi-component with gamma from 1000 to 4000."""
     table = Table(f"The papers' methods: {SET}", "method", "gamma", *COLUMNS, "published PRI",
                   "published VoI", "published seconds")
-    for method, gamma, *published in PUBLISHED:
-        if run.wants(f"{method} {gamma}"):
-            segment = partial(kerf_regions, replace(run, method=method), gamma=gamma)
-            results = [evaluate(segment, path) for path in run.some(photographs(run))]
-            table.row(method, gamma, *summary(results), *published)
+    rows = [row for row in PUBLISHED if run.wants(f"{row[0]} {row[1]}")]
+    segmenters = [partial(kerf_regions, replace(run, method=method), gamma=gamma)
+                  for method, gamma, *_ in rows]
+    # In turns, so that every row meets the same load.
+    by_image = [[evaluate(each, path) for each in segmenters]
+                for path in run.some(photographs(run))]
+    for (method, gamma, *published), results in zip(rows, zip(*by_image)):
+        table.row(method, gamma, *summary(results), *published)
 
 
 def large_regions(run: Run) -> None:
