@@ -37,7 +37,7 @@ constexpr Term kCut = {1, 0.52F};
 constexpr Term kPalette = {0.88F, 2.62F};
 constexpr Term kTexture = {0.016F, 0.59F};
 
-// Set by hand, as photographs seldom have it: two flat colours are apart, however alike they are.
+// Not fitted, as photographs seldom have it: two flat colours are apart, however alike they are.
 constexpr Term kFlatness = {1, 6};
 
 template <int Bins>
