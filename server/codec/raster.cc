@@ -111,7 +111,6 @@ class RasterBuilder {
       : header_(header), narrowing_(narrowing), context_(context) {
     raster_.colour.create(UprightSize(header), CV_8UC(header.colour_channels));
     if (header.has_alpha) raster_.alpha.create(UprightSize(header));
-    raster_.icc_profile = header.icc_profile;
     raster_.sixteen_bit = header.sixteen_bit;
     raster_.lossy = header.lossy;
   }
@@ -177,9 +176,9 @@ int64_t DecodeBytes(const Header& header) {
   const int pixel_bytes = header.Channels() + (header.colour_channels == 3 ? 0 : 3);
   // A strip of the widest samples, in each of the forms that it passes through.
   const double strip_bytes = 48.0 * (header.StripRows() + 1) * header.size.width;
-  // Little CMS expands a profile's tables to floats.
-  const double profile_bytes =
-      header.icc_profile.empty() ? 0 : 8.0 * header.icc_profile.size() + (4 << 20);
+  // A profile is held three times over, and Little CMS expands its tables to floats.
+  const size_t profile = std::max(header.icc_profile.size(), header.packed_profile_bytes);
+  const double profile_bytes = profile == 0 ? 0 : 11.0 * profile + (4 << 20);
   constexpr double kCodecState = 1 << 18;
   constexpr double kBeyondAnyMemory = 1e18;
   return std::min(kBeyondAnyMemory, header.Pixels() * pixel_bytes + header.work_bytes +
@@ -194,7 +193,9 @@ absl::StatusOr<Raster> ReadRaster(std::string_view file, const DecodeOptions& op
                             [&](ImageFormat, Reader& reader, const Header& header) {
                               RasterBuilder builder(header, narrowing, context);
                               reader.Read([&](const cv::Mat& rows) { builder.Add(rows); });
-                              return std::move(builder).Finish();
+                              Raster raster = std::move(builder).Finish();
+                              raster.icc_profile = reader.header().icc_profile;
+                              return raster;
                             });
 }
 

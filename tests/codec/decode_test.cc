@@ -1,7 +1,6 @@
 #include "server/codec/decode.h"
 
 #include <hwy/targets.h>
-#include <isa-l/crc.h>
 #include <lcms2.h>
 
 #include <opencv2/imgproc.hpp>
@@ -84,15 +83,6 @@ TEST(Decode, DamageGivesAnErrorOrAPictureOfTheProbedSize) {
                                : absl::IsInvalidArgument(picture.status()));
     }
   }
-}
-
-std::string PngChunk(const std::string& type, const std::string& data) {
-  const auto big32 = [](uint32_t value) {
-    return std::string{static_cast<char>(value >> 24), static_cast<char>(value >> 16),
-                       static_cast<char>(value >> 8), static_cast<char>(value)};
-  };
-  const std::string body = type + data;
-  return big32(data.size()) + body + big32(crc32_gzip_refl(0, Unsigned(body), body.size()));
 }
 
 // Checksums stop nearly all damage, so these have right ones around arbitrary content.

@@ -1,11 +1,13 @@
 #include "tests/codec/files.h"
 
+#include <isa-l/crc.h>
 #include <png.h>
 #include <vips/vips.h>
 
 #include <thread>
 #include <vector>
 
+#include "server/codec/bytes.h"
 #include "server/codec/owned.h"
 
 namespace kerf {
@@ -69,6 +71,15 @@ std::string SaveBmp(const cv::Mat3b& rgb) {
     file.append(rgb.cols % 4, '\0');
   }
   return file;
+}
+
+std::string PngChunk(const std::string& type, const std::string& data) {
+  const auto big32 = [](uint32_t value) {
+    return std::string{static_cast<char>(value >> 24), static_cast<char>(value >> 16),
+                       static_cast<char>(value >> 8), static_cast<char>(value)};
+  };
+  const std::string body = type + data;
+  return big32(data.size()) + body + big32(crc32_gzip_refl(0, Unsigned(body), body.size()));
 }
 
 cv::Mat LoadPng(const std::string& file) {

@@ -28,6 +28,9 @@ std::string Save(const cv::Mat& pixels, const std::string& how, const Metadata& 
 
 std::string SaveBmp(const cv::Mat3b& rgb);
 
+// With its length and checksum.
+std::string PngChunk(const std::string& type, const std::string& data);
+
 // By libpng, with the file's own depth and channels.
 cv::Mat LoadPng(const std::string& file);
 

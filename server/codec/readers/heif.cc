@@ -5,6 +5,7 @@
 
 #include "server/codec/colour.h"
 #include "server/codec/owned.h"
+#include "server/codec/readers/coded_frames.h"
 #include "server/codec/readers/reader.h"
 
 namespace kerf {
@@ -35,8 +36,7 @@ class HeifReader : public Reader {
     header_.icc_profile = Profile();
     // The decoder's frame, libheif's copy, planar RGB, and interleaved RGB before and after
     // turning; all of the frame before any crop.
-    const double coded_pixels = static_cast<double>(heif_image_handle_get_ispe_width(image)) *
-                                heif_image_handle_get_ispe_height(image);
+    const double coded_pixels = LargestHeifFrame(file);
     const int sample_bytes = heif_image_handle_get_luma_bits_per_pixel(image) > 8 ? 2 : 1;
     header_.work_bytes =
         std::max(header_.Pixels(), coded_pixels) * header_.Channels() * 5 * sample_bytes +

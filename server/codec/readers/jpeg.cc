@@ -7,7 +7,7 @@
 // clang-format on
 
 #include <array>
-#include <cstdlib>
+#include <map>
 #include <opencv2/core.hpp>
 #include <vector>
 
@@ -57,11 +57,10 @@ class JpegReader : public Reader {
     progress_.progress_monitor = OnProgress;
     jpeg_.progress = &progress_;
     jpeg_mem_src(&jpeg_, Unsigned(file), file.size());
-    jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
-    jpeg_save_markers(&jpeg_, kIccMarker, 0xFFFF);
+    jpeg_set_marker_processor(&jpeg_, kExifMarker, OnMarker);
+    jpeg_set_marker_processor(&jpeg_, kIccMarker, OnMarker);
     jpeg_read_header(&jpeg_, TRUE);
     Describe();
-    header_.work_bytes += 4.0 * file.size();  // The saved markers, and the profile twice more.
   }
 
   void Read(const RowSink& sink) override {
@@ -97,6 +96,27 @@ class JpegReader : public Reader {
     }
   }
 
+  // libjpeg's own way of saving markers takes time that grows with the square of their number.
+  static boolean OnMarker(j_decompress_ptr jpeg) {
+    const std::string_view rest = AsText(jpeg->src->next_input_byte, jpeg->src->bytes_in_buffer);
+    const size_t length = std::max(2U, Big16(rest, 0));
+    if (length > rest.size()) throw BadFile(kTruncated);
+    jpeg->src->skip_input_data(jpeg, length);
+    static_cast<JpegReader*>(jpeg->client_data)->Keep(rest.substr(2, length - 2));
+    return TRUE;
+  }
+
+  void Keep(std::string_view marker) {
+    if (jpeg_.unread_marker == kExifMarker) {
+      if (exif_.empty() && marker.starts_with("Exif")) exif_ = marker;
+      return;
+    }
+    constexpr std::string_view kTag("ICC_PROFILE\0", 12);  // Then the piece's number and the count.
+    if (marker.size() < kTag.size() + 2 || !marker.starts_with(kTag)) return;
+    profile_pieces_[marker[kTag.size()]] = marker.substr(kTag.size() + 2);
+    profile_piece_count_ = marker[kTag.size() + 1];
+  }
+
   static void OnProgress(j_common_ptr jpeg) {
     const auto* const self = static_cast<JpegReader*>(jpeg->client_data);
     if (self->jpeg_.input_scan_number > kMaxScans) {
@@ -112,17 +132,10 @@ class JpegReader : public Reader {
     header_.size = cv::Size(jpeg_.image_width, jpeg_.image_height);
     header_.colour_channels = jpeg_.num_components;
     header_.lossy = true;
-    for (const auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
-      const std::string_view content = AsText(marker->data, marker->data_length);
-      if (marker->marker != kExifMarker || !content.starts_with("Exif")) continue;
-      header_.orientation = ExifOrientation(content);
-      break;
-    }
-    JOCTET* profile = nullptr;
-    unsigned profile_bytes = 0;
-    if (jpeg_read_icc_profile(&jpeg_, &profile, &profile_bytes)) {
-      const Owned<JOCTET, free> owner(profile);
-      header_.icc_profile = AsText(profile, profile_bytes);
+    header_.orientation = ExifOrientation(exif_);
+    // Like any viewer, takes a profile with a piece missing as none.
+    if (std::ssize(profile_pieces_) == profile_piece_count_) {
+      for (const auto& [number, piece] : profile_pieces_) header_.icc_profile += piece;
     }
 
     // Several scans need every coefficient at once; one needs only a few rows of blocks.
@@ -142,6 +155,9 @@ class JpegReader : public Reader {
   jpeg_decompress_struct jpeg_{};
   Owned<jpeg_decompress_struct, jpeg_destroy_decompress> owner_;
   bool end_marker_optional_ = false;
+  std::string_view exif_;
+  std::map<uint8_t, std::string_view> profile_pieces_;
+  uint8_t profile_piece_count_ = 0;
 };
 
 }  // namespace

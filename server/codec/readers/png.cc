@@ -53,41 +53,59 @@ Chunk TakeChunk(std::string_view& rest) {
 
 class Inflater {
  public:
-  Inflater() {
+  explicit Inflater(const Context& context) : context_(context) {
     isal_inflate_init(state_.get());
     state_->crc_flag = ISAL_ZLIB;
   }
 
-  void Feed(std::string_view input) {
-    state_->next_in = const_cast<uint8_t*>(Unsigned(input));
-    state_->avail_in = input.size();
-  }
+  void Feed(std::string_view input) { input_ = input; }
 
   // Returns how many bytes it wrote, fewer than asked once the input is used up; or -1.
   int64_t Inflate(uint8_t* output, size_t bytes) {
+    // Empty blocks write nothing, yet this much of them takes ten milliseconds.
+    constexpr size_t kSliceBytes = 1 << 16;
     state_->next_out = output;
     state_->avail_out = bytes;
-    return isal_inflate(state_.get()) == ISAL_DECOMP_OK ? state_->next_out - output : -1;
+    do {
+      context_.Checkpoint();
+      if (state_->avail_in == 0) {
+        state_->next_in = const_cast<uint8_t*>(Unsigned(input_));
+        state_->avail_in = std::min(input_.size(), kSliceBytes);
+        input_.remove_prefix(state_->avail_in);
+      }
+      if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) return -1;
+    } while (state_->avail_out > 0 && state_->avail_in == 0 && !input_.empty());
+    return state_->next_out - output;
   }
 
  private:
+  const Context& context_;
+  std::string_view input_;
   std::unique_ptr<inflate_state> state_ = std::make_unique_for_overwrite<inflate_state>();
 };
 
-// Like any viewer, takes a damaged profile as none.
-std::string InflateProfile(std::string_view chunk) {
+// Its first `bytes` at most. Like any viewer, takes a damaged profile as none.
+std::string InflateProfile(std::string_view chunk, size_t bytes, const Context& context) {
   const size_t name_end = chunk.find('\0');
   if (name_end == chunk.npos || name_end + 2 > chunk.size()) return {};
-  Inflater inflater;
+  Inflater inflater(context);
   inflater.Feed(chunk.substr(name_end + 2));
-  const auto profile = std::make_unique_for_overwrite<uint8_t[]>(kMaxProfileBytes);
-  const int64_t bytes = inflater.Inflate(profile.get(), kMaxProfileBytes);
-  return std::string(AsText(profile.get(), std::max<int64_t>(bytes, 0)));
+  std::string profile(bytes, '\0');
+  const int64_t written = inflater.Inflate(reinterpret_cast<uint8_t*>(profile.data()), bytes);
+  profile.resize(std::max<int64_t>(written, 0));
+  return profile;
+}
+
+// A profile opens with its size. The rest can wait for a worker, which can be stopped.
+size_t ProfileBytes(std::string_view chunk) {
+  constexpr size_t kOpeningBytes = 1024;
+  const std::string opening = InflateProfile(chunk.substr(0, kOpeningBytes), 4, {});
+  return std::min<size_t>(Big32(opening, 0), kMaxProfileBytes);
 }
 
 class PngReader : public Reader {
  public:
-  PngReader(std::string_view file, const Context& context) : context_(context) {
+  PngReader(std::string_view file, const Context& context) : context_(context), inflater_(context) {
     std::string_view rest = file.substr(kSignatureBytes);
     ParseHeader(TakeChunk(rest));
     unread_ = rest;
@@ -98,14 +116,16 @@ class PngReader : public Reader {
       if (chunk.type == "iCCP") profile_chunk_ = chunk.data;
       if (chunk.type == "eXIf") header_.orientation = ExifOrientation(chunk.data);
     }
-    if (!profile_chunk_.empty()) header_.icc_profile = InflateProfile(profile_chunk_);
+    header_.packed_profile_bytes = ProfileBytes(profile_chunk_);
     if (type_ == kPalette && palette_is_grey_) header_.colour_channels = 1;
-    header_.work_bytes = (profile_chunk_.empty() ? 0 : 2.0 * kMaxProfileBytes) +
-                         (interlaced_ ? header_.Pixels() * CV_ELEM_SIZE(header_.RowType()) : 0);
+    if (interlaced_) header_.work_bytes = header_.Pixels() * CV_ELEM_SIZE(header_.RowType());
   }
 
   void Read(const RowSink& sink) override {
     if (type_ == kPalette && !has_palette_) throw BadFile("its palette is missing");
+    if (header_.packed_profile_bytes > 0) {
+      header_.icc_profile = InflateProfile(profile_chunk_, header_.packed_profile_bytes, context_);
+    }
     if (!interlaced_) return ReadPass(header_.size, sink);
     cv::Mat whole(header_.size, header_.RowType());
     const size_t pixel_bytes = whole.elemSize();

@@ -30,6 +30,8 @@ struct Header {
   bool sixteen_bit = false;
   bool lossy = false;
   std::string icc_profile;
+  // The size of a profile that stays compressed until Reader::Read.
+  size_t packed_profile_bytes = 0;
   // An upper bound on what the reader allocates beside one strip. In floating point, as a header
   // may claim any size.
   double work_bytes = 0;
@@ -67,7 +69,8 @@ std::unique_ptr<Reader> OpenGif(std::string_view file);
 std::unique_ptr<Reader> OpenBmp(std::string_view file);
 std::unique_ptr<Reader> OpenHeif(std::string_view file, bool is_av1);
 
-// A whole-number tag of the first image in a TIFF file, whose layout EXIF shares; or 0.
+// A whole-number tag of the first image in a TIFF file, whose layout EXIF shares. 0 where there is
+// none, and the largest value where it holds something else.
 uint32_t TiffTag(std::string_view tiff, uint32_t tag);
 
 // The orientation in an EXIF block, with or without its "Exif" prefix; 1 where there is none.

@@ -1,5 +1,6 @@
 // TIFF and GIF, through libvips. Rows are pulled on the calling thread, so it starts no threads,
 // and in order, so it needs no temporary file.
+#include <cmath>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
@@ -35,6 +36,17 @@ bool HoldsPlainYCbCr(std::string_view file) {
          compression != kJpeg;
 }
 
+// A TIFF's tiles are decoded whole, however far they overhang the picture.
+double StoredPixels(std::string_view file, int width, int height) {
+  const auto padded = [&](int side, uint32_t tag) {
+    const double tile = std::max(1U, TiffTag(file, tag));
+    return std::ceil(side / tile) * tile;
+  };
+  constexpr uint32_t kTileWidthTag = 322;
+  constexpr uint32_t kTileHeightTag = 323;
+  return padded(width, kTileWidthTag) * padded(height, kTileHeightTag);
+}
+
 cv::Mat YCbCrToRgb(const cv::Mat& rows) {
   constexpr int kSwapChroma[] = {0, 0, 1, 2, 2, 1};
   cv::Mat rgb(rows.size(), rows.type());
@@ -53,7 +65,7 @@ class VipsReader : public Reader {
     image_.reset(image);
     // At worst the file is one strip or tile, which the codec and libvips' cache each hold whole.
     header_.work_bytes =
-        3.0 * image->Xsize * image->Ysize *
+        3 * StoredPixels(file, image->Xsize, image->Ysize) *
             std::max<size_t>(4, image->Bands * KERF_VIPS(vips_format_sizeof)(image->BandFmt)) +
         2.0 * file.size();
     header_.orientation = KERF_VIPS(vips_image_get_orientation)(image);
