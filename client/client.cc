@@ -61,6 +61,16 @@ std::optional<milliseconds> Pushback(const grpc::ClientContext& context) {
   return milliseconds(delay);
 }
 
+// A call that crosses a server's last moment ends CANCELLED, and one that a proxy loses ends
+// UNKNOWN or INTERNAL. A server's own answer always names the request.
+bool IsUnanswered(const grpc::Status& status, const grpc::ClientContext& context) {
+  const grpc::StatusCode code = status.error_code();
+  const bool may_be_loss =
+      code == grpc::CANCELLED || code == grpc::UNKNOWN || code == grpc::INTERNAL;
+  return code == grpc::UNAVAILABLE ||
+         (may_be_loss && !context.GetServerTrailingMetadata().contains("x-request-id"));
+}
+
 // Between once and twice `least`, so that callers who were refused together come back apart.
 milliseconds Jitter(milliseconds least) {
   thread_local std::minstd_rand random(std::random_device{}());
@@ -101,7 +111,7 @@ absl::Status CallWithRetries(Replicas& replicas, const std::string& token,
     const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
     Stub stub(channel);
     const grpc::Status status = attempt(stub, context);
-    if (status.error_code() != grpc::UNAVAILABLE) return ToStatus(status);
+    if (options.stop.stop_requested() || !IsUnanswered(status, context)) return ToStatus(status);
 
     const std::optional<milliseconds> pushback = Pushback(context);
     if (!pushback && !connected) return Unreachable(replicas.options(), status);

@@ -11,6 +11,8 @@ import grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 
 const TIMEOUT_MS = 30_000;
+// Without a request id, these mean that a proxy or a stopping server lost the call.
+const LOSSES = [grpc.status.CANCELLED, grpc.status.UNKNOWN, grpc.status.INTERNAL];
 
 /** @typedef {{objects: {cutout: Buffer, confidence: number, segment: {area: number}}[]}} Result */
 
@@ -51,7 +53,8 @@ async function segment(client, request) {
       return await attempt(client, request, deadline);
     } catch (error) {
       const { code, metadata } = /** @type {grpc.ServiceError} */ (error);
-      if (code !== grpc.status.UNAVAILABLE) throw error;
+      const lost = LOSSES.includes(code) && metadata.get("x-request-id").length === 0;
+      if (code !== grpc.status.UNAVAILABLE && !lost) throw error;
       const [pushback] = metadata.get("grpc-retry-pushback-ms");
       const delay = Math.max(backoff, Number(pushback ?? 0)) * (1 + Math.random());
       if ((lostBefore && !pushback) || Date.now() + delay >= deadline) throw error;

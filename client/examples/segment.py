@@ -15,6 +15,8 @@ from kerf.v1 import shapes_pb2 as shapes
 
 TIMEOUT_SECONDS = 30
 METHOD = "/kerf.v1.SegmentationService/SegmentStream"
+# Without a request id, these mean that a proxy or a stopping server lost the call.
+LOSSES = {grpc.StatusCode.CANCELLED, grpc.StatusCode.UNKNOWN, grpc.StatusCode.INTERNAL}
 
 
 def attempt(channel: grpc.Channel, request: pb.SegmentRequest,
@@ -42,9 +44,12 @@ def segment(channel: grpc.Channel, request: pb.SegmentRequest) -> pb.SegmentResp
         try:
             return attempt(channel, request, deadline - time.monotonic())
         except grpc.RpcError as error:
-            pushback = dict(error.trailing_metadata() or ()).get("grpc-retry-pushback-ms")
+            trailers = dict(error.trailing_metadata() or ())
+            unanswered = (error.code() == grpc.StatusCode.UNAVAILABLE
+                          or (error.code() in LOSSES and "x-request-id" not in trailers))
+            pushback = trailers.get("grpc-retry-pushback-ms")
             delay = max(backoff, int(pushback or 0) / 1000) * random.uniform(1, 2)
-            if (error.code() != grpc.StatusCode.UNAVAILABLE or (lost_before and not pushback)
+            if (not unanswered or (lost_before and not pushback)
                     or time.monotonic() + delay >= deadline):
                 raise
             lost_before |= not pushback

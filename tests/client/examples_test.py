@@ -17,8 +17,8 @@ PUSHBACK = [("grpc-retry-pushback-ms", "200")]
 class Doorman(grpc.GenericRpcHandler):
     """Fails one call for each list of trailers, and passes later ones on to the real server."""
 
-    def __init__(self, channel, failures):
-        self.channel, self.failures, self.arrivals = channel, failures, []
+    def __init__(self, channel, failures, code):
+        self.channel, self.failures, self.code, self.arrivals = channel, failures, code, []
 
     def service(self, _):
         return grpc.unary_stream_rpc_method_handler(self.answer)
@@ -27,7 +27,7 @@ class Doorman(grpc.GenericRpcHandler):
         self.arrivals.append((time.monotonic(), context.time_remaining()))
         if self.failures:
             context.set_trailing_metadata(self.failures.pop(0))
-            context.abort(grpc.StatusCode.UNAVAILABLE, "not now")
+            context.abort(grpc.StatusCode[self.code], "not now")
         yield from self.channel.unary_stream(METHOD)(request)
 
 
@@ -48,8 +48,8 @@ class PythonExampleTest(ProgramTest):
         self.assertEqual(done.returncode, code, done.stderr)
         return done
 
-    def doorman(self, failures):
-        doorman = Doorman(self.enterContext(grpc.insecure_channel(self.address)), failures)
+    def doorman(self, failures, code="UNAVAILABLE"):
+        doorman = Doorman(self.enterContext(grpc.insecure_channel(self.address)), failures, code)
         server = grpc.server(ThreadPoolExecutor(1), [doorman])
         address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
@@ -80,6 +80,16 @@ class PythonExampleTest(ProgramTest):
         doorman, address = self.doorman([[]] * 5)
         self.assertIn("UNAVAILABLE", self.run_example(address, code=1).stderr)
         self.assertEqual(len(doorman.arrivals), 2)
+
+    def test_a_call_that_no_server_answered_counts_as_lost(self):
+        """The library, through the command, keeps the same rule."""
+        for code in "CANCELLED", "UNKNOWN", "INTERNAL":
+            for trailers, exit_code in ([], 0), ([("x-request-id", "mine")], 1):
+                doorman, address = self.doorman([trailers], code)
+                self.run_example(address, code=exit_code)
+                doorman.failures.append(trailers)
+                self.kerf("segment", "in.png", "--json", "--server", address, code=exit_code)
+                self.assertEqual(doorman.failures, [])
 
     def test_it_turns_to_another_replica(self):
         _, address = self.doorman([PUSHBACK] * 1000)
