@@ -23,6 +23,8 @@ foreach(folder core proto server client)
   endif()
 endforeach()
 
+include(cmake/Install.cmake)
+
 if(KERF_TESTS)
   enable_testing()
   add_subdirectory(tests)

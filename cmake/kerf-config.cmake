@@ -1,0 +1,26 @@
+# find_package(kerf COMPONENTS client core) gives kerf::client and kerf::core; by default, both.
+# Each looks only for the libraries that it needs itself.
+include(CMakeFindDependencyMacro)
+
+if(NOT kerf_FIND_COMPONENTS)
+  set(kerf_FIND_COMPONENTS client core)
+endif()
+
+foreach(kerf_component IN LISTS kerf_FIND_COMPONENTS)
+  if(kerf_component STREQUAL "client")
+    find_dependency(absl CONFIG)
+    find_package(Protobuf CONFIG QUIET)
+    if(NOT Protobuf_FOUND)
+      find_dependency(Protobuf MODULE)
+    endif()
+    find_dependency(gRPC CONFIG)
+  elseif(kerf_component STREQUAL "core")
+    include(${CMAKE_CURRENT_LIST_DIR}/Dependencies.cmake)
+  else()
+    set(kerf_NOT_FOUND_MESSAGE "Kerf's components are client and core, not ${kerf_component}")
+    set(kerf_FOUND FALSE)
+    return()
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/kerf-${kerf_component}.cmake)
+  set(kerf_${kerf_component}_FOUND TRUE)
+endforeach()
