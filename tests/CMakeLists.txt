@@ -45,3 +45,8 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${script} PROPERTIES TIMEOUT 300 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     ENVIRONMENT KERF_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+# Listed for the linter. scripts/check-deploy builds them against an installed Kerf.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL
+  deploy/consumer/use_client.cc deploy/consumer/use_core.cc)
+target_link_libraries(consumer PRIVATE kerf_client kerf_core)
