@@ -11,7 +11,7 @@ HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
 
 // Added to the brightness before dividing by it, since dark pixels' hues are mostly noise.
-constexpr float kDarkness = 130.0F;
+constexpr float kDarkness = 98.0F;
 // Against brightness, at mid-grey. Hue tells objects apart better, but varies less.
 constexpr float kRedGreenScale = 1.2F;
 constexpr float kYellowBlueScale = 1.4F;

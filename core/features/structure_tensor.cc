@@ -13,12 +13,12 @@ constexpr int kCompactSteps = 20;
 constexpr double kCompactBlur = 1;
 
 // Squared grey levels of gradient below which a surface counts as smooth.
-constexpr float kSmoothEnergy = 3.8F;
+constexpr float kSmoothEnergy = 3.4F;
 // In cells: enough to even out a texture's period, little enough to keep its border in place.
-constexpr float kTextureBlur = 0.83F;
+constexpr float kTextureBlur = 0.81F;
 // A whole turn from stripes one way to the other, against a factor of e in energy.
-constexpr float kAnisotropyScale = 1.6F;
-constexpr float kTextureSteps = 19.0F;
+constexpr float kAnisotropyScale = 1.8F;
+constexpr float kTextureSteps = 11.0F;
 
 Planes Gradient(const cv::Mat& grey) {
   Planes gradient(2);

@@ -14,8 +14,8 @@ namespace kerf {
 namespace {
 
 // No correction reaches further from its strokes than this share of the object's size.
-constexpr float kFurthestReach = 0.6F;
-constexpr float kCorrectionCells = 12000.0F;
+constexpr float kFurthestReach = 0.51F;
+constexpr float kCorrectionCells = 14000.0F;
 
 // Grows `side` in `mask` from the marks of that side which it contradicts. Adding background is
 // adding object with the two swapped, so within the crop `side` is always called kObject.
@@ -43,7 +43,7 @@ Labelling Spread(uint8_t side, const cv::Mat3b& rgb, const cv::Mat1b& marks, int
   cv::Mat1b changed =
       PiecesTouching((cut.labels & (energy.marks != kObject)) | stroke_cells, stroke_cells);
   cv::dilate(changed, changed, {}, {-1, -1}, 2);
-  SettleBorder(cut.labels, &energy.cues[kColourCue], options.smoothness, pyramid, context);
+  SettleBorder(cut.labels, options.smoothness, pyramid, context);
   mask(crop).setTo(side, open(crop) & (Resized(changed, crop.size()) > 127));
   mask(crop).setTo(side, strokes(crop));
   return cut;

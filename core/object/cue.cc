@@ -11,6 +11,8 @@
 namespace kerf {
 namespace {
 
+constexpr float kMisfitKnee = 3;
+
 // The mean of the evidence squashed to between -1 and 1: twice the object's posterior, less one.
 float MeanVerdict(const cv::Mat1f& evidence, std::span<const int> cells) {
   float sum = 0;
@@ -33,7 +35,7 @@ cv::Mat1f Cue::Misfit(std::span<const int> cells) const {
   model.Fit(samples);
   const cv::Mat1f cost = model.Cost(features_);
   const cv::Mat1f usual(cost.size(), static_cast<float>(cv::mean(Gather({cost}, cells)[0])[0]));
-  return Evidence(usual, cost, weighting_.knee);
+  return Evidence(usual, cost, kMisfitKnee);
 }
 
 void Cue::Refit(const Samples& samples) {

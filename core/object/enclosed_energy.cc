@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <opencv2/imgproc.hpp>
 
 #include "core/features/resample.h"
@@ -22,20 +23,26 @@ struct Finish {
   float piece_share;
 };
 
-constexpr Finish kBoxFinish = {.border_price = 14.0F,
+constexpr Finish kBoxFinish = {.border_price = 9.4F,
                                .vote_weight = 1.3F,
-                               .prior_weight = 0.93F,
-                               .bias = -0.12F,
-                               .piece_share = 0.077F};
-constexpr Finish kFrameFinish = {.border_price = 7.0F,
-                                 .vote_weight = 1.5F,
+                               .prior_weight = 0.64F,
+                               .bias = -0.17F,
+                               .piece_share = 0.085F};
+constexpr Finish kFrameFinish = {.border_price = 6.8F,
+                                 .vote_weight = 1.6F,
                                  .prior_weight = 0.5F,
-                                 .bias = 0.01F,
+                                 .bias = 0.1F,
                                  .piece_share = 0.1F};
 
 // The votes that seed each side.
-constexpr float kObjectVoteShare = 0.49F;
-constexpr float kBackgroundVoteShare = 0.3F;
+constexpr float kObjectVoteShare = 0.48F;
+constexpr float kBackgroundVoteShare = 0.29F;
+
+// One flat colour has no object in it, however much the prior expects one.
+bool IsFeatureless(const Scene& scene) {
+  return std::ranges::all_of(
+      scene.edges, [](const cv::Mat1f& edges) { return cv::norm(edges, cv::NORM_INF) < 1e-6; });
+}
 
 cv::Rect2f Scaled(cv::Rect2f box, cv::Size from, cv::Size to) {
   const float across = static_cast<float>(to.width) / from.width;
@@ -61,6 +68,7 @@ Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
   energy.seeds = ThresholdSeeds(marks, vote, kObjectVoteShare, kBackgroundVoteShare);
   energy.prior = (vote - 0.5) * finish.vote_weight +
                  Resized(enclosure.prior, size) * finish.prior_weight + finish.bias;
+  if (IsFeatureless(scene)) energy.prior = -1;
   energy.cues = Cues(scene, options.components);
   energy.pairs = BorderPrices(scene, finish.border_price * options.smoothness);
   energy.tidy = KeepingMainPieces(marks, finish.piece_share);

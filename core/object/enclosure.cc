@@ -25,31 +25,45 @@ struct Expectations {
   // Unlikeness to the outside, against the prior, in ranking cells.
   float colour_promise;
   float texture_promise;
+  // Nats a cell for a colour that the outside has nothing like.
+  float foreign_weight;
+  // Nats for each cell of the frame that the object takes, in place of the border that it is
+  // spared.
+  float frame_price;
+  float bias;
 };
 
-constexpr Expectations kInBox = {.centre_weight = 0.97F,
-                                 .centre_level = 0.34F,
-                                 .seclusion_weight = 0.42F,
-                                 .seclusion_level = 1.4F,
-                                 .frame_doubt = 5.9F,
-                                 .colour_promise = 0.087F,
-                                 .texture_promise = 0.39F};
-constexpr Expectations kInFrame = {.centre_weight = 0.77F,
-                                   .centre_level = 0.5F,
+constexpr Expectations kInBox = {.centre_weight = 1.0F,
+                                 .centre_level = 0.38F,
+                                 .seclusion_weight = 0.33F,
+                                 .seclusion_level = 1.2F,
+                                 .frame_doubt = 4.6F,
+                                 .colour_promise = 0.11F,
+                                 .texture_promise = 0.29F,
+                                 .foreign_weight = 0.96F,
+                                 .frame_price = 0.95F,
+                                 .bias = -0.18F};
+constexpr Expectations kInFrame = {.centre_weight = 1.6F,
+                                   .centre_level = 0.54F,
                                    .seclusion_weight = 0.6F,
-                                   .seclusion_level = 1.0F,
-                                   .frame_doubt = 0.5F,
-                                   .colour_promise = 0.17F,
-                                   .texture_promise = 0.2F};
+                                   .seclusion_level = 0.98F,
+                                   .frame_doubt = 0.38F,
+                                   .colour_promise = 0.11F,
+                                   .texture_promise = 0.2F,
+                                   .foreign_weight = 0.63F,
+                                   .frame_price = 6.3F,
+                                   .bias = -1.19F};
 
 // Objects reach into corners more often than an ellipse does.
-constexpr float kCornerRelief = 0.73F;
+constexpr float kCornerRelief = 0.98F;
 // The cost of a step over smooth ground.
-constexpr float kSeclusionPerCell = 0.0025F;
+constexpr float kSeclusionPerCell = 0.0038F;
 // Of the usual distance: keeps the logarithm finite at the outside.
-constexpr float kSeclusionFloor = 0.35F;
+constexpr float kSeclusionFloor = 0.16F;
 // With less of the frame than this marked as background, all of it has to stand for the outside.
 constexpr float kEnoughOutside = 0.18F;
+// The misfit at which a colour starts to count as foreign; at twice this it fully does.
+constexpr float kForeignMisfit = 7.5F;
 constexpr int kOutsideSamples = 600;
 
 cv::Mat1f Centrality(cv::Size size, cv::Rect2f box) {
@@ -94,13 +108,17 @@ std::vector<int> OutsideCells(const cv::Mat1b& marks) {
 Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn) {
   const Expectations expected = is_drawn ? kInBox : kInFrame;
   const cv::Mat1f centrality = Centrality(marks.size(), box);
-  const cv::Mat1f prior = (centrality - expected.centre_level) * expected.centre_weight +
-                          Seclusion(scene, marks, expected) * expected.seclusion_weight;
   const std::vector<Cue> cues = Cues(scene, kUsualComponents);
   const std::vector<int> outside = OutsideCells(marks);
-  const cv::Mat1f misfit = cues[kColourCue].Misfit(outside) * expected.colour_promise +
-                           cues[kTextureCue].Misfit(outside) * expected.texture_promise;
-  return {marks, box, is_drawn, centrality, prior, prior + misfit};
+  const cv::Mat1f misfit = cues[kColourCue].Misfit(outside);
+  const cv::Mat1f foreign = cv::Mat1f(cv::min(cv::max(misfit / kForeignMisfit - 1, 0), 1));
+  cv::Mat1f prior = (centrality - expected.centre_level) * expected.centre_weight +
+                    Seclusion(scene, marks, expected) * expected.seclusion_weight +
+                    foreign * expected.foreign_weight + expected.bias;
+  const cv::Mat1f promise = prior + misfit * expected.colour_promise +
+                            cues[kTextureCue].Misfit(outside) * expected.texture_promise;
+  cv::subtract(prior, expected.frame_price, prior, FrameCells(marks.size()));
+  return {marks, box, is_drawn, centrality, foreign, prior, promise};
 }
 
 float OffCentre(cv::Rect2f extent, cv::Rect2f box) {

@@ -15,8 +15,10 @@ struct Enclosure {
   bool is_drawn = false;
   // 1 in the middle of the box, about 0 in the middle of its sides.
   cv::Mat1f centrality;
-  // What a cell gains by being object: for being central, and for being walled off from the
-  // outside by edges.
+  // 1 where the outside has no such colour, down to 0.
+  cv::Mat1f foreign;
+  // What a cell gains by being object: for being central, foreign, and walled off from the outside
+  // by edges.
   cv::Mat1f prior;
   // Ranks cells as object before there is any model of it: the prior, and unlikeness to the
   // outside.

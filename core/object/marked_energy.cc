@@ -34,52 +34,52 @@ struct Nearness {
 };
 
 // Strokes, which are far apart.
-constexpr Nearness kSparse = {.per_cell = 0.02F,
-                              .path_weight = 1.5F,
-                              .path_floor = 1.0F,
-                              .line_weight = 0.8F,
-                              .line_floor = 1.0F,
-                              .frame_path = 3.0F,
-                              .frame_line = 10.0F,
-                              .bias = -0.3F,
-                              .object_seed = 1.5F,
-                              .background_seed = 1.5F,
+constexpr Nearness kSparse = {.per_cell = 0.016F,
+                              .path_weight = 1.3F,
+                              .path_floor = 0.84F,
+                              .line_weight = 0.5F,
+                              .line_floor = 0.84F,
+                              .frame_path = 2.9F,
+                              .frame_line = 9.0F,
+                              .bias = -0.34F,
+                              .object_seed = 1.8F,
+                              .background_seed = 2.0F,
                               .border_price = 7.0F};
 // A trimap that leaves only a band unknown.
-constexpr Nearness kDense = {.per_cell = 0.02F,
-                             .path_weight = 1.5F,
-                             .path_floor = 1.0F,
-                             .line_weight = 0.8F,
-                             .line_floor = 1.0F,
-                             .frame_path = 3.0F,
-                             .frame_line = 10.0F,
+constexpr Nearness kDense = {.per_cell = 0.016F,
+                             .path_weight = 2.8F,
+                             .path_floor = 0.79F,
+                             .line_weight = 1.1F,
+                             .line_floor = 0.84F,
+                             .frame_path = 3.3F,
+                             .frame_line = 11.0F,
                              .bias = 0.01F,
-                             .object_seed = 1.5F,
-                             .background_seed = 1.5F,
-                             .border_price = 7.0F};
+                             .object_seed = 1.1F,
+                             .background_seed = 1.4F,
+                             .border_price = 6.6F};
 // A correction, which has only itself to go by.
-constexpr Nearness kCorrecting = {.per_cell = 0.05F,
-                                  .path_weight = 1.5F,
-                                  .path_floor = 1.0F,
-                                  .line_weight = 0.5F,
-                                  .line_floor = 1.0F,
-                                  .frame_path = 1.0F,
-                                  .frame_line = 3.0F,
-                                  .bias = 0.5F,
-                                  .object_seed = 2.5F,
-                                  .background_seed = 0.5F,
-                                  .border_price = 5.0F};
+constexpr Nearness kCorrecting = {.per_cell = 0.057F,
+                                  .path_weight = 1.0F,
+                                  .path_floor = 1.9F,
+                                  .line_weight = 0.41F,
+                                  .line_floor = 1.1F,
+                                  .frame_path = 0.79F,
+                                  .frame_line = 2.6F,
+                                  .bias = 0.01F,
+                                  .object_seed = 2.4F,
+                                  .background_seed = 0.49F,
+                                  .border_price = 5.9F};
 
 // Marks that cover this share of the grid are a trimap rather than strokes.
 constexpr double kDenseShare = 0.4;
 
 // A correction made far from the earlier border means a large mistake. Its reach is that distance
 // plus kLeastReach cells, and a cell loses kFading nats for each factor of e beyond it.
-constexpr float kLeastReach = 6.0F;
-constexpr float kFading = 1.0F;
+constexpr float kLeastReach = 6.7F;
+constexpr float kFading = 1.3F;
 // The weight of resembling the earlier object as a whole.
-constexpr float kEarlierLook = 0.3F;
-constexpr float kCorrectionCues = 0.7F;
+constexpr float kEarlierLook = 0.31F;
+constexpr float kCorrectionCues = 0.91F;
 
 cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) {
   cv::Mat1f ratio;
@@ -136,7 +136,7 @@ Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Ma
   cv::Mat1f prior =
       NearnessPrior(scene, strokes, marks == kBackground, kCorrecting) - fading * kFading;
 
-  Cue look = Cues(scene, options.components)[kColourCue];
+  Cue look = ColourCue(scene.colour, options.components);
   look.Refit(SampleSides(PlainSeeds(marks)));
   prior += look.gain() * kEarlierLook;
 

@@ -14,37 +14,37 @@ namespace kerf {
 namespace {
 
 // Squared contrasts that count as mere grain.
-constexpr float kColourGrain = 2.3F;
-constexpr float kTextureGrain = 0.047F;
+constexpr float kColourGrain = 2.1F;
+constexpr float kTextureGrain = 0.042F;
 // An edge is measured against this blend of its surroundings' contrast and the whole picture's,
 // so that foliage does not outshine a faint outline.
-constexpr float kSurroundShare = 0.91F;
+constexpr float kSurroundShare = 0.94F;
 constexpr int kSurroundCells = 9;
-constexpr float kTextureEdges = 0.15F;
+constexpr float kTextureEdges = 0.17F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.53F;
-constexpr float kPriceFloor = 0.0085F;
+constexpr float kHalfPriceContrast = 0.77F;
+constexpr float kPriceFloor = 0.0079F;
 // Contrast that a path crosses for nothing.
-constexpr float kFreeContrast = 0.3F;
+constexpr float kFreeContrast = 0.36F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 27.0F;
-constexpr float kHueRidge = 4.3F;
-constexpr float kTextureRidge = 0.03F;
-constexpr float kPositionRidge = 14.0F;
+constexpr float kBrightnessRidge = 17.0F;
+constexpr float kHueRidge = 6.6F;
+constexpr float kTextureRidge = 0.026F;
+constexpr float kPositionRidge = 15.0F;
 // The grid's size, in the units of colour that k-means weighs position against.
-constexpr float kPositionScale = 62.0F;
+constexpr float kPositionScale = 56.0F;
 
-constexpr float kColourWeight = 1.9F;
-constexpr float kColourKnee = 1.3F;
-constexpr float kColourTrust = 0.63F;
-constexpr float kLocalWeight = 0.077F;
-constexpr float kLocalKnee = 1.5F;
-constexpr float kLocalTrust = 0.62F;
-constexpr float kTextureWeight = 0.91F;
-constexpr float kTextureKnee = 3.4F;
-constexpr float kTextureTrust = 0.5F;
+constexpr float kColourWeight = 1.4F;
+constexpr float kColourKnee = 2.2F;
+constexpr float kColourTrust = 0.69F;
+constexpr float kLocalWeight = 0.099F;
+constexpr float kLocalKnee = 1.3F;
+constexpr float kLocalTrust = 0.64F;
+constexpr float kTextureWeight = 1.3F;
+constexpr float kTextureKnee = 4.1F;
+constexpr float kTextureTrust = 0.71F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);
@@ -94,12 +94,18 @@ Scene Halved(const Scene& scene) {
   return half;
 }
 
+Cue ColourCue(const Planes& colour, int components) {
+  return {colour,
+          Gaussians({kBrightnessRidge, kHueRidge, kHueRidge}),
+          components,
+          {kColourWeight, kColourKnee, kColourTrust}};
+}
+
 std::vector<Cue> Cues(const Scene& scene, int components) {
   // Position gives a mixture more to describe, and texture less.
   const int local_components = std::min(kMaxComponents, components * 8 / 5);
   const int texture_components = (components * 3 + 4) / 5;
-  return {Cue(scene.colour, Gaussians({kBrightnessRidge, kHueRidge, kHueRidge}), components,
-              {kColourWeight, kColourKnee, kColourTrust}),
+  return {ColourCue(scene.colour, components),
           Cue(scene.texture, Gaussians(std::vector<float>(scene.texture.size(), kTextureRidge)),
               texture_components, {kTextureWeight, kTextureKnee, kTextureTrust}),
           Cue(Joined(scene.colour, Positions(scene.colour[0].size())),

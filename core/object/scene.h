@@ -27,6 +27,8 @@ Scene Halved(const Scene& scene);
 // Components a side where the caller has no say.
 inline constexpr int kUsualComponents = 5;
 
+Cue ColourCue(const Planes& colour, int components);
+
 // The order of Cues().
 enum CueIndex { kColourCue, kTextureCue, kLocalColourCue };
 

@@ -31,11 +31,11 @@ struct Scout {
 // A small object, a middling one and a large one; then colour first, and texture first.
 // clang-format off
 constexpr std::array<Scout, 5> kScouts = {{
-    {0.093F, 0.49F, -0.03F, 2.1F, 1.1F, 1.2F},
-    {0.18F, 0.28F, 0.08F, 8.0F, 1.2F, 1.1F},
-    {0.72F, 0.1F, 1.04F, 9.8F, 2.2F, 1.1F},
-    {0.33F, 0.24F, 0.43F, 3.1F, 0.89F, 0.064F},
-    {0.57F, 0.24F, 0.59F, 1.3F, 0.2F, 1.0F},
+    {0.094F, 0.47F, -0.13F, 3.4F, 1.0F, 1.1F},
+    {0.2F, 0.27F, 0.05F, 6.6F, 1.4F, 1.2F},
+    {0.7F, 0.097F, 1.02F, 7.2F, 1.6F, 1.4F},
+    {0.31F, 0.23F, 0.58F, 3.3F, 0.94F, 0.094F},
+    {0.63F, 0.24F, 0.65F, 2.0F, 0.14F, 1.2F},
 }};
 // clang-format on
 constexpr int kScoutRounds = 3;
@@ -55,25 +55,33 @@ struct Merits {
   float dear_outline;
   float squareness;
   float off_centre;
-  float size_bias;
+  // And leaving foreign colours to the background.
+  float foreign_left;
+  // And spanning less of the box, side to side, than `least_span`.
+  float shortfall;
+  float least_span;
 };
 
-constexpr Merits kBoxMerits = {.colour_separation = 9.0F,
+constexpr Merits kBoxMerits = {.colour_separation = 9.2F,
                                .texture_separation = 1.3F,
                                .agreement = 22.0F,
-                               .centrality = 11.0F,
-                               .dear_outline = 37.0F,
-                               .squareness = 8.1F,
-                               .off_centre = 7.4F,
-                               .size_bias = 0.06F};
-constexpr Merits kFrameMerits = {.colour_separation = 10.0F,
-                                 .texture_separation = 2.0F,
-                                 .agreement = 15.0F,
-                                 .centrality = 18.0F,
-                                 .dear_outline = 24.0F,
-                                 .squareness = 9.0F,
-                                 .off_centre = 2.0F,
-                                 .size_bias = 0.01F};
+                               .centrality = 18.0F,
+                               .dear_outline = 32.0F,
+                               .squareness = 7.5F,
+                               .off_centre = 7.7F,
+                               .foreign_left = 9.4F,
+                               .shortfall = 46.0F,
+                               .least_span = 0.63F};
+constexpr Merits kFrameMerits = {.colour_separation = 13.0F,
+                                 .texture_separation = 2.1F,
+                                 .agreement = 14.0F,
+                                 .centrality = 22.0F,
+                                 .dear_outline = 22.0F,
+                                 .squareness = 8.1F,
+                                 .off_centre = 2.3F,
+                                 .foreign_left = 9.4F,
+                                 .shortfall = 29.0F,
+                                 .least_span = 0.24F};
 
 struct Report {
   cv::Mat1b labels;
@@ -97,13 +105,16 @@ Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& 
   const double area = cv::countNonZero(labels);
   if (area == 0) return {};
   const cv::Rect extent = Extent(labels, kObject);
+  const float span = std::sqrt(extent.area() / enclosure.box.area());
   return {labels, merits.colour_separation * energy.cues[kColourCue].separation() +
                       merits.texture_separation * energy.cues[kTextureCue].separation() +
                       merits.centrality * cv::mean(enclosure.centrality, labels)[0] -
                       merits.dear_outline * Outline(labels).Mean(prices) -
                       merits.squareness * area / extent.area() -
-                      merits.off_centre * OffCentre(extent, enclosure.box) +
-                      merits.size_bias * 10 * std::sqrt(extent.area() / enclosure.box.area())};
+                      merits.off_centre * OffCentre(extent, enclosure.box) -
+                      merits.foreign_left *
+                          cv::mean(enclosure.foreign, (enclosure.marks == kUnknown) - labels)[0] -
+                      merits.shortfall * std::max(0.0F, merits.least_span - span)};
 }
 
 double Overlap(const cv::Mat1b& first, const cv::Mat1b& second) {
@@ -122,12 +133,18 @@ cv::Mat1f ScoutsVote(const Scene& scene, const Enclosure& enclosure, const Conte
     if (!report.labels.empty()) reports.push_back(std::move(report));
   }
 
+  double best = -HUGE_VAL;
+  for (Report& report : reports) {
+    for (const Report& other : reports) {
+      report.merit += merits.agreement * Overlap(report.labels, other.labels) / kScouts.size();
+    }
+    best = std::max(best, report.merit);
+  }
+
   cv::Mat1f vote(enclosure.marks.size(), 0.0F);
   double total = 0;
   for (const Report& report : reports) {
-    double agreement = 0;
-    for (const Report& other : reports) agreement += Overlap(report.labels, other.labels);
-    const double weight = std::exp(report.merit + merits.agreement * agreement / kScouts.size());
+    const double weight = std::exp(report.merit - best);
     cv::add(vote, weight, vote, report.labels);
     total += weight;
   }

@@ -1,11 +1,14 @@
 #include "core/object/segment_object.h"
 
 #include <cmath>
-#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+#include <optional>
+#include <utility>
 
 #include "absl/strings/str_format.h"
 #include "core/models/costs.h"
 #include "core/object/auto_energies.h"
+#include "core/object/backdrop.h"
 #include "core/object/border.h"
 #include "core/object/confidence.h"
 #include "core/object/correction.h"
@@ -20,19 +23,32 @@ namespace {
 
 // The size of the working grid. The papers' methods work on every pixel of a small picture.
 constexpr float kAutoCells = 16000.0F;
+constexpr float kBackdropCells = 110000.0F;
 constexpr float kPaperCells = 100000.0F;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
-constexpr float kMargin = 0.11F;
+constexpr float kMargin = 0.095F;
+
+bool HasObjectMarks(const Pyramid& pyramid) { return !Extent(pyramid.grid.marks, kObject).empty(); }
 
 Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& options,
                     const Context& context) {
   if (options.method == ObjectMethod::kGrabCut) return GrabCutEnergy(pyramid.grid, options);
   if (options.method == ObjectMethod::kNcst) return NcstEnergy(pyramid.grid, options, context);
   const Scene scene = Observe(pyramid, context);
-  if (box.empty() && !Extent(pyramid.grid.marks, kObject).empty()) {
+  if (box.empty() && HasObjectMarks(pyramid))
     return MarkedEnergy(scene, pyramid.grid.marks, options);
-  }
   return EnclosedEnergy(pyramid, scene, box, options, context);
+}
+
+// Whether transparency already outlines an object, rather than padding a rectangular picture or
+// rounding its corners.
+bool IsAlreadyCutOut(const cv::Mat1b& alpha) {
+  constexpr double kPaddedFill = 0.95;
+  if (alpha.empty()) return false;
+  const cv::Rect opaque = cv::boundingRect(alpha);
+  const int rim = cv::countNonZero(alpha.row(0)) + cv::countNonZero(alpha.row(alpha.rows - 1)) +
+                  cv::countNonZero(alpha.col(0)) + cv::countNonZero(alpha.col(alpha.cols - 1));
+  return rim < alpha.rows + alpha.cols && cv::countNonZero(alpha) < kPaddedFill * opaque.area();
 }
 
 // Settles the unknown pixels of the marks' trimap.
@@ -44,14 +60,18 @@ Labelling CutOut(const Picture& picture, const Marks& marks, cv::Rect open,
   Pyramid pyramid =
       BuildPyramid(picture.rgb, marks.trimap, crop, is_auto ? kAutoCells : kPaperCells, context);
   // Background marked all round is as good as a box.
-  const cv::Rect box =
-      marks.box.empty() && open.size() != size && Extent(pyramid.grid.marks, kObject).empty()
-          ? open
-          : marks.box;
-  Energy energy = ChooseEnergy(pyramid, box, options, context);
-  Labelling cut = MinimiseInView(energy, pyramid, options.max_iterations, context);
-  SettleBorder(cut.labels, is_auto ? &energy.cues[kColourCue] : nullptr, options.smoothness,
-               pyramid, context);
+  const bool is_fenced = open.size() != size && !HasObjectMarks(pyramid);
+  const cv::Rect box = marks.box.empty() && is_fenced ? open : marks.box;
+
+  std::optional<Energy> energy;
+  if (is_auto && !HasObjectMarks(pyramid) && HasPlainBackdrop(pyramid.grid)) {
+    Pyramid finer = BuildPyramid(picture.rgb, marks.trimap, crop, kBackdropCells, context);
+    energy = BackdropEnergy(finer.grid, options.smoothness, context);
+    if (energy) pyramid = std::move(finer);
+  }
+  if (!energy) energy = ChooseEnergy(pyramid, box, options, context);
+  Labelling cut = MinimiseInView(*energy, pyramid, options.max_iterations, context);
+  SettleBorder(cut.labels, options.smoothness, pyramid, context);
   return cut;
 }
 
@@ -79,10 +99,14 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
 
   Marks marks = ResolveMarks(picture, hints, context);
   const cv::Rect open = Extent(marks.trimap, kUnknown);
-  const int unknown = options.want_confidence ? cv::countNonZero(marks.trimap == kUnknown) : 0;
+  int unknown = options.want_confidence ? cv::countNonZero(marks.trimap == kUnknown) : 0;
   Labelling cut = {.labels = {}, .gain = {}, .stop_reason = StopReason::kNothingToSolve};
   if (!hints.earlier_mask.empty()) {
     cut = Correct(picture, hints.earlier_mask, marks, options, context);
+  } else if (!hints.box && hints.trimap.empty() && hints.strokes.empty() &&
+             IsAlreadyCutOut(picture.alpha)) {
+    marks.trimap = picture.alpha != 0;
+    unknown = 0;
   } else if (picture.rgb.total() == 1) {
     marks.trimap.setTo(hints.box ? kObject : kBackground, marks.trimap == kUnknown);
   } else if (!open.empty()) {

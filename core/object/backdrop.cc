@@ -1,0 +1,178 @@
+#include "core/object/backdrop.h"
+
+#include <algorithm>
+#include <cmath>
+#include <opencv2/imgproc.hpp>
+#include <vector>
+
+#include "core/cut/min_cut.h"
+#include "core/features/geodesic.h"
+#include "core/features/opponent_colour.h"
+#include "core/models/mixture.h"
+#include "core/object/grab_cut.h"
+#include "core/object/hints.h"
+#include "core/object/pieces.h"
+#include "core/object/seeds.h"
+
+namespace kerf {
+namespace {
+
+// A backdrop is plain if this share of the rim is within this many grey levels of the surface.
+constexpr float kPlainShare = 0.8F;
+constexpr float kPlainLevels = 4.0F;
+
+// A step is soft where the steps this far to either side are 1 / kSoftness of it or more.
+constexpr int kSideCells = 2;
+constexpr float kSoftness = 1.6F;
+// An edge must stand out from the grain: this many times the rim's usual step, plus these levels.
+constexpr float kGrains = 1.5F;
+constexpr float kLeastEdge = 0.5F;
+// Compression leaves ripples of this share of an edge, up to a block away from it.
+constexpr float kRippleShare = 0.03F;
+constexpr int kRippleCells = 21;
+
+// Nats. A border costs kSmoothPrice on smooth ground, and little along an edge.
+constexpr float kSmoothPrice = 22.0F;
+constexpr float kEdgePrice = 0.4F;
+// A cell that matches the backdrop within kMatchLevels counts against the object. One that might
+// be shadow counts for it only faintly: enough to fill an outline, too little to pay for a border
+// of its own. One that no shadow explains, or that edges wall off, counts in full.
+constexpr float kMatchLevels = 2.5F;
+constexpr float kMatchGain = 1.0F;
+constexpr float kShadowGain = 0.4F;
+constexpr float kUnexplainedGain = 4.0F;
+constexpr float kWalledGain = 1.0F;
+constexpr float kWallHeight = 2.0F;
+// A shadow takes at most this many grey levels, and shifts the hue by this share of what it takes.
+constexpr float kDeepestShadow = 130.0F;
+constexpr float kShadowTint = 0.15F;
+constexpr float kBackdropPieceShare = 0.02F;
+
+using Basis = cv::Vec<float, 6>;
+using Surface = cv::Matx<float, 3, 6>;
+
+Basis QuadraticBasis(int cell, cv::Size size) {
+  const int row = cell / size.width;
+  const float x = 2 * (cell % size.width + 0.5F) / size.width - 1;
+  const float y = 2 * (row + 0.5F) / size.height - 1;
+  return {1, x, y, x * x, x * y, y * y};
+}
+
+cv::Vec3f ColourAt(const Planes& colour, int cell) {
+  return {colour[0][0][cell], colour[1][0][cell], colour[2][0][cell]};
+}
+
+// Least squares, reweighted so that an object which touches the rim drops out.
+Surface FitSurface(const Planes& colour, const std::vector<int>& cells) {
+  Surface surface;
+  for (const float tolerance : {1e4F, 16.0F, 8.0F, 4.0F, 2.0F, 2.0F}) {
+    auto normal = cv::Matx66d::eye() * 1e-6;
+    cv::Matx<double, 6, 3> moments;
+    for (const int cell : cells) {
+      const Basis basis = QuadraticBasis(cell, colour[0].size());
+      const cv::Vec3f miss = (ColourAt(colour, cell) - surface * basis) / tolerance;
+      const cv::Vec6d weighted = basis / (1 + miss.dot(miss));
+      normal += weighted * cv::Vec6d(basis).t();
+      moments += weighted * cv::Vec3d(ColourAt(colour, cell)).t();
+    }
+    surface = normal.solve(moments, cv::DECOMP_CHOLESKY).t();
+  }
+  return surface;
+}
+
+std::vector<int> RimCells(cv::Size size) {
+  constexpr int kSamples = 200;
+  return SamplePixels(FrameCells(size), kSamples);
+}
+
+// How much of each step between neighbours is not part of a wider slope.
+cv::Mat1f SharpSteps(const Planes& colour, int direction) {
+  const cv::Point move(kNeighbourDx[direction], kNeighbourDy[direction]);
+  const cv::Rect grid({}, colour[0].size());
+  const int pad = kSideCells + 1;
+  cv::Mat1f squares(grid.size(), 0.0F), shared(grid.size(), 0.0F);
+  cv::Mat1f padded, step, sides;
+  for (const cv::Mat1f& plane : colour) {
+    cv::copyMakeBorder(plane, padded, pad, pad, pad, pad, cv::BORDER_REPLICATE);
+    const auto at = [&](int moves) { return padded(grid + cv::Point(pad, pad) + move * moves); };
+    step = at(1) - at(0);
+    sides = (at(kSideCells + 1) - at(kSideCells)) + (at(1 - kSideCells) - at(-kSideCells));
+    cv::accumulateSquare(step, squares);
+    cv::accumulateProduct(step, sides, shared);
+  }
+  cv::Mat1f lengths;
+  cv::sqrt(squares + 1e-3, lengths);
+  return cv::Mat1f(cv::max(squares - cv::max(shared, 0) * (kSoftness / 2), 0) / lengths);
+}
+
+// Puts the steps in units of the faintest edge that counts. Returns the ripples' size at each cell.
+cv::Mat1f DiscountNoise(const std::vector<int>& rim, Contrasts& steps) {
+  const cv::Mat1f straight = steps[0] + steps[2];
+  cv::Mat1f on_rim = Gather({straight}, rim)[0];
+  float* grain = on_rim[0] + on_rim.cols * 3 / 4;
+  std::nth_element(on_rim[0], grain, on_rim[0] + on_rim.cols);
+  cv::Mat1f ripples;
+  cv::dilate(straight * kRippleShare, ripples, cv::Mat1b(kRippleCells, kRippleCells, 1));
+  const cv::Mat1f faintest = cv::max(ripples, kGrains * *grain + kLeastEdge);
+  for (cv::Mat1f& step : steps) step /= faintest;
+  return ripples;
+}
+
+float Ramp(float value, float from) { return std::clamp(value / from - 1, 0.0F, 1.0F); }
+
+float CellGain(cv::Vec3f miss, float ripple, float walls) {
+  const float tolerance = std::max(kMatchLevels, 2 * ripple);
+  const float shade = std::clamp(-miss[0], 0.0F, kDeepestShadow);
+  const float unexplained = cv::norm(cv::Vec3f(miss[0] + shade, miss[1], miss[2]));
+  const float differs = Ramp(cv::norm(miss), tolerance);
+  return differs * (kShadowGain + kWalledGain * std::min(1.0F, walls / kWallHeight)) -
+         (1 - differs) * kMatchGain +
+         kUnexplainedGain * Ramp(unexplained, 2 * tolerance + kShadowTint * shade);
+}
+
+}  // namespace
+
+bool HasPlainBackdrop(const Level& grid) {
+  const Planes colour = OpponentColour(grid.rgb);
+  const std::vector<int> rim = RimCells(grid.rgb.size());
+  const Surface surface = FitSurface(colour, rim);
+  return std::ranges::count_if(rim, [&](int cell) {
+           const cv::Vec3f expected = surface * QuadraticBasis(cell, grid.rgb.size());
+           return cv::norm(ColourAt(colour, cell) - expected) < kPlainLevels;
+         }) >= kPlainShare * rim.size();
+}
+
+std::optional<Energy> BackdropEnergy(const Level& grid, float smoothness, const Context& context) {
+  const cv::Size size = grid.rgb.size();
+  const Planes colour = OpponentColour(grid.rgb);
+  const std::vector<int> rim = RimCells(size);
+  Contrasts edges;
+  for (int d = 0; d < 4; ++d) edges[d] = SharpSteps(colour, d);
+  const cv::Mat1f ripples = DiscountNoise(rim, edges);
+
+  Energy energy;
+  energy.marks = energy.seeds = grid.marks;
+  Contrasts walls;
+  for (int d = 0; d < 4; ++d) {
+    walls[d] = cv::max(edges[d] - 1, 0);
+    const cv::Mat1f squares = edges[d].mul(edges[d]);
+    energy.pairs[d] =
+        (kSmoothPrice / (squares.mul(squares) + 1) + kEdgePrice) * (smoothness / StepLength(d));
+  }
+  const cv::Mat1f walled =
+      GeodesicDistance(cv::Mat1f(size, kFar).setTo(0, FrameCells(size)), walls);
+  const Surface surface = FitSurface(colour, rim);
+  energy.prior.create(size);
+  for (int cell = 0; cell < size.area(); ++cell) {
+    energy.prior[0][cell] = CellGain(ColourAt(colour, cell) - surface * QuadraticBasis(cell, size),
+                                     ripples[0][cell], walled[0][cell]);
+  }
+  energy.tidy = KeepingMainPieces(grid.marks, kBackdropPieceShare);
+  energy.seeds = Minimise(energy, 1, context).labels;
+  if (cv::countNonZero(energy.seeds) == 0) return std::nullopt;
+  // With no model to refit that is the answer, and pinned it costs nothing to find again.
+  energy.marks = energy.seeds;
+  return energy;
+}
+
+}  // namespace kerf
