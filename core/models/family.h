@@ -9,7 +9,7 @@
 
 namespace kerf {
 
-inline constexpr int kMaxDimensions = 7;
+inline constexpr int kMaxDimensions = 6;
 inline constexpr int kMaxTerms = 1 + kMaxDimensions * (kMaxDimensions + 3) / 2;
 
 // One number a term. The terms are 1; each feature; and, in a quadratic family, the product of

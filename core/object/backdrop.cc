@@ -27,8 +27,10 @@ constexpr float kSoftness = 1.6F;
 // An edge must stand out from the grain: this many times the rim's usual step, plus these levels.
 constexpr float kGrains = 1.5F;
 constexpr float kLeastEdge = 0.5F;
-// Compression leaves ripples of this share of an edge, up to a block away from it.
-constexpr float kRippleShare = 0.03F;
+// Compression leaves ripples of this share of a contrast, up to a block away from it; they
+// may add up to kRippleTolerance times that.
+constexpr float kRippleShare = 0.02F;
+constexpr float kRippleTolerance = 4.5F;
 constexpr int kRippleCells = 21;
 
 // Nats. A border costs kSmoothPrice on smooth ground, and little along an edge.
@@ -105,23 +107,40 @@ cv::Mat1f SharpSteps(const Planes& colour, int direction) {
   return cv::Mat1f(cv::max(squares - cv::max(shared, 0) * (kSoftness / 2), 0) / lengths);
 }
 
-// Puts the steps in units of the faintest edge that counts. Returns the ripples' size at each cell.
-cv::Mat1f DiscountNoise(const std::vector<int>& rim, Contrasts& steps) {
-  const cv::Mat1f straight = steps[0] + steps[2];
-  cv::Mat1f on_rim = Gather({straight}, rim)[0];
+// How far each cell's colour is from the backdrop's.
+cv::Mat3f Misses(const Planes& colour, const std::vector<int>& rim) {
+  const Surface surface = FitSurface(colour, rim);
+  cv::Mat3f misses(colour[0].size());
+  for (int cell = 0; cell < misses.size().area(); ++cell) {
+    misses[0][cell] = ColourAt(colour, cell) - surface * QuadraticBasis(cell, misses.size());
+  }
+  return misses;
+}
+
+cv::Mat1f Ripples(const cv::Mat3f& misses) {
+  cv::Mat1f ripples(misses.size());
+  std::transform(misses[0], misses[0] + misses.total(), ripples[0],
+                 [](const cv::Vec3f& miss) { return kRippleShare * std::sqrt(miss.dot(miss)); });
+  cv::dilate(ripples, ripples, cv::Mat1b(kRippleCells, kRippleCells, 1));
+  return ripples;
+}
+
+// In units of the faintest edge that counts.
+Contrasts SharpEdges(const Planes& colour, const std::vector<int>& rim, const cv::Mat1f& ripples) {
+  Contrasts edges;
+  for (int d = 0; d < 4; ++d) edges[d] = SharpSteps(colour, d);
+  cv::Mat1f on_rim = Gather({edges[0] + edges[2]}, rim)[0];
   float* grain = on_rim[0] + on_rim.cols * 3 / 4;
   std::nth_element(on_rim[0], grain, on_rim[0] + on_rim.cols);
-  cv::Mat1f ripples;
-  cv::dilate(straight * kRippleShare, ripples, cv::Mat1b(kRippleCells, kRippleCells, 1));
   const cv::Mat1f faintest = cv::max(ripples, kGrains * *grain + kLeastEdge);
-  for (cv::Mat1f& step : steps) step /= faintest;
-  return ripples;
+  for (cv::Mat1f& edge : edges) edge /= faintest;
+  return edges;
 }
 
 float Ramp(float value, float from) { return std::clamp(value / from - 1, 0.0F, 1.0F); }
 
 float CellGain(cv::Vec3f miss, float ripple, float walls) {
-  const float tolerance = std::max(kMatchLevels, 2 * ripple);
+  const float tolerance = std::max(kMatchLevels, kRippleTolerance * ripple);
   const float shade = std::clamp(-miss[0], 0.0F, kDeepestShadow);
   const float unexplained = cv::norm(cv::Vec3f(miss[0] + shade, miss[1], miss[2]));
   const float differs = Ramp(cv::norm(miss), tolerance);
@@ -146,9 +165,9 @@ std::optional<Energy> BackdropEnergy(const Level& grid, float smoothness, const 
   const cv::Size size = grid.rgb.size();
   const Planes colour = OpponentColour(grid.rgb);
   const std::vector<int> rim = RimCells(size);
-  Contrasts edges;
-  for (int d = 0; d < 4; ++d) edges[d] = SharpSteps(colour, d);
-  const cv::Mat1f ripples = DiscountNoise(rim, edges);
+  const cv::Mat3f misses = Misses(colour, rim);
+  const cv::Mat1f ripples = Ripples(misses);
+  const Contrasts edges = SharpEdges(colour, rim, ripples);
 
   Energy energy;
   energy.marks = energy.seeds = grid.marks;
@@ -161,11 +180,9 @@ std::optional<Energy> BackdropEnergy(const Level& grid, float smoothness, const 
   }
   const cv::Mat1f walled =
       GeodesicDistance(cv::Mat1f(size, kFar).setTo(0, FrameCells(size)), walls);
-  const Surface surface = FitSurface(colour, rim);
   energy.prior.create(size);
   for (int cell = 0; cell < size.area(); ++cell) {
-    energy.prior[0][cell] = CellGain(ColourAt(colour, cell) - surface * QuadraticBasis(cell, size),
-                                     ripples[0][cell], walled[0][cell]);
+    energy.prior[0][cell] = CellGain(misses[0][cell], ripples[0][cell], walled[0][cell]);
   }
   energy.tidy = KeepingMainPieces(grid.marks, kBackdropPieceShare);
   energy.seeds = Minimise(energy, 1, context).labels;

@@ -36,8 +36,7 @@ cv::Mat1f EvidenceOfOwnModels(const Pyramid& pyramid, const cv::Mat1b& labels,
                               const Context& context) {
   std::vector<Cue> cues = Cues(Observe(pyramid, context), kUsualComponents);
   const Samples samples = SampleSides(PlainSeeds(labels));
-  cues[kColourCue].Refit(samples);
-  cues[kTextureCue].Refit(samples);
+  for (Cue& cue : cues) cue.Refit(samples);
   const cv::Mat1f evidence = cues[kColourCue].gain() + cues[kTextureCue].gain();
   return cv::Mat1f(cv::max(cv::min(evidence, kMostEvidence), -kMostEvidence));
 }

@@ -7,7 +7,6 @@
 #include "core/features/opponent_colour.h"
 #include "core/features/resample.h"
 #include "core/features/structure_tensor.h"
-#include "core/models/costs.h"
 #include "core/models/gaussian_family.h"
 
 namespace kerf {
@@ -20,6 +19,7 @@ constexpr float kTextureGrain = 0.042F;
 // so that foliage does not outshine a faint outline.
 constexpr float kSurroundShare = 0.94F;
 constexpr int kSurroundCells = 9;
+// Texture's share in an edge, against colour's 1.
 constexpr float kTextureEdges = 0.17F;
 
 // A border's price falls to half at this contrast, and never below the floor.
@@ -32,16 +32,11 @@ constexpr float kFreeContrast = 0.36F;
 constexpr float kBrightnessRidge = 17.0F;
 constexpr float kHueRidge = 6.6F;
 constexpr float kTextureRidge = 0.026F;
-constexpr float kPositionRidge = 15.0F;
-// The grid's size, in the units of colour that k-means weighs position against.
-constexpr float kPositionScale = 56.0F;
 
+// See CueWeighting.
 constexpr float kColourWeight = 1.4F;
 constexpr float kColourKnee = 2.2F;
 constexpr float kColourTrust = 0.69F;
-constexpr float kLocalWeight = 0.099F;
-constexpr float kLocalKnee = 1.3F;
-constexpr float kLocalTrust = 0.64F;
 constexpr float kTextureWeight = 1.3F;
 constexpr float kTextureKnee = 4.1F;
 constexpr float kTextureTrust = 0.71F;
@@ -59,16 +54,6 @@ Contrasts Edges(const Planes& colour, const Planes& texture) {
     cv::scaleAdd(texture_edges[d], kTextureEdges, edges[d], edges[d]);
   }
   return edges;
-}
-
-Planes Positions(cv::Size size) {
-  const float scale = kPositionScale / std::sqrt(static_cast<float>(size.area()));
-  Planes position = NewPlanes(2, size);
-  for (int y = 0; y < size.height; ++y) {
-    for (int x = 0; x < size.width; ++x) position[0](y, x) = scale * (x - size.width / 2.0F);
-    std::fill_n(position[1][y], size.width, scale * (y - size.height / 2.0F));
-  }
-  return position;
 }
 
 std::shared_ptr<const Family> Gaussians(std::vector<float> ridge) {
@@ -102,15 +87,11 @@ Cue ColourCue(const Planes& colour, int components) {
 }
 
 std::vector<Cue> Cues(const Scene& scene, int components) {
-  // Position gives a mixture more to describe, and texture less.
-  const int local_components = std::min(kMaxComponents, components * 8 / 5);
+  // Textures come in fewer kinds than colours.
   const int texture_components = (components * 3 + 4) / 5;
   return {ColourCue(scene.colour, components),
           Cue(scene.texture, Gaussians(std::vector<float>(scene.texture.size(), kTextureRidge)),
-              texture_components, {kTextureWeight, kTextureKnee, kTextureTrust}),
-          Cue(Joined(scene.colour, Positions(scene.colour[0].size())),
-              Gaussians({kBrightnessRidge, kHueRidge, kHueRidge, kPositionRidge, kPositionRidge}),
-              local_components, {kLocalWeight, kLocalKnee, kLocalTrust})};
+              texture_components, {kTextureWeight, kTextureKnee, kTextureTrust})};
 }
 
 Contrasts BorderPrices(const Scene& scene, float scale) {

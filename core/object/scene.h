@@ -30,10 +30,9 @@ inline constexpr int kUsualComponents = 5;
 Cue ColourCue(const Planes& colour, int components);
 
 // The order of Cues().
-enum CueIndex { kColourCue, kTextureCue, kLocalColourCue };
+enum CueIndex { kColourCue, kTextureCue };
 
-// Colour; texture; and colour with position, which lets one colour be object here and background
-// there. Each is weighted by how well it tells the sides apart in this picture.
+// Each is weighted by how well it tells the sides apart in this picture.
 std::vector<Cue> Cues(const Scene& scene, int components);
 
 // The price of a border between neighbours: low along edges.

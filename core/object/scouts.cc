@@ -28,14 +28,17 @@ struct Scout {
   float texture;
 };
 
-// A small object, a middling one and a large one; then colour first, and texture first.
+// A small object, a middling one and a large one; one told by colour alone, and one by texture;
+// and a large and a small one told mostly by colour.
 // clang-format off
-constexpr std::array<Scout, 5> kScouts = {{
+constexpr std::array<Scout, 7> kScouts = {{
     {0.094F, 0.47F, -0.13F, 3.4F, 1.0F, 1.1F},
     {0.2F, 0.27F, 0.05F, 6.6F, 1.4F, 1.2F},
     {0.7F, 0.097F, 1.02F, 7.2F, 1.6F, 1.4F},
     {0.31F, 0.23F, 0.58F, 3.3F, 0.94F, 0.094F},
     {0.63F, 0.24F, 0.65F, 2.0F, 0.14F, 1.2F},
+    {0.55F, 0.15F, 0.9F, 2.5F, 1.0F, 0.3F},
+    {0.3F, 0.4F, 0.1F, 4.0F, 1.2F, 0.3F},
 }};
 // clang-format on
 constexpr int kScoutRounds = 3;
@@ -95,7 +98,7 @@ Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& 
   energy.seeds =
       RankedSeeds(enclosure.marks, enclosure.promise, scout.object_share, scout.background_share);
   energy.prior = enclosure.prior + scout.bias;
-  energy.cues = {cues[kColourCue], cues[kTextureCue]};
+  energy.cues = cues;
   energy.cues[kColourCue].Amplify(scout.colour);
   energy.cues[kTextureCue].Amplify(scout.texture);
   for (int d = 0; d < 4; ++d) energy.pairs[d] = prices[d] * scout.border_price;

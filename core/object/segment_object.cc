@@ -22,7 +22,7 @@ namespace kerf {
 namespace {
 
 // The size of the working grid. The papers' methods work on every pixel of a small picture.
-constexpr float kAutoCells = 16000.0F;
+constexpr float kAutoCells = 22000.0F;
 constexpr float kBackdropCells = 110000.0F;
 constexpr float kPaperCells = 100000.0F;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
