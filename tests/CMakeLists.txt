@@ -14,7 +14,7 @@ endfunction()
 kerf_add_tests(core kerf_core hwy::hwy)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(other_codecs REQUIRED IMPORTED_TARGET lcms2 libisal libpng vips)
+pkg_check_modules(other_codecs REQUIRED IMPORTED_TARGET lcms2 libisal libjpeg libpng vips)
 kerf_add_tests(codec kerf_codec PkgConfig::other_codecs hwy::hwy)
 target_compile_definitions(codec_tests PRIVATE
   KERF_FORMATS_DIR="${PROJECT_SOURCE_DIR}/../shared/data/formats")

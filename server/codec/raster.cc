@@ -1,5 +1,6 @@
 #include "server/codec/raster.h"
 
+#include <atomic>
 #include <cstring>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
@@ -115,21 +116,22 @@ class RasterBuilder {
     raster_.lossy = header.lossy;
   }
 
-  void Add(const cv::Mat& rows) {
+  // A RowSink.
+  void Add(int top, const cv::Mat& rows) {
     for (int y = 0; y < rows.rows; y += header_.StripRows()) {
       context_.Checkpoint();
-      AddStrip(rows.rowRange(y, std::min(rows.rows, y + header_.StripRows())));
+      AddStrip(top + y, rows.rowRange(y, std::min(rows.rows, y + header_.StripRows())));
     }
   }
 
   Raster Finish() && {
-    CV_Assert(top_ == header_.size.height);  // Or stale memory would show.
+    CV_Assert(rows_added_ == header_.size.height);  // Or stale memory would show.
     if (opaque_) raster_.alpha.release();
     return std::move(raster_);
   }
 
  private:
-  void AddStrip(cv::Mat colour) {
+  void AddStrip(int top, cv::Mat colour) {
     cv::Mat alpha;
     if (header_.has_alpha) {
       cv::extractChannel(colour, alpha, header_.colour_channels);
@@ -144,12 +146,12 @@ class RasterBuilder {
       cv::cvtColor(alpha, weights, cv::COLOR_GRAY2RGB);
       cv::divide(colour, weights, colour, 255);
     }
-    Place(colour, top_, header_.orientation, raster_.colour);
+    Place(colour, top, header_.orientation, raster_.colour);
     if (header_.has_alpha) {
-      Place(alpha, top_, header_.orientation, raster_.alpha);
-      opaque_ = opaque_ && cv::countNonZero(alpha != 255) == 0;
+      Place(alpha, top, header_.orientation, raster_.alpha);
+      if (opaque_ && cv::countNonZero(alpha != 255) > 0) opaque_ = false;
     }
-    top_ += colour.rows;
+    rows_added_ += colour.rows;
   }
 
   static cv::Mat WithoutAlpha(const cv::Mat& pixels) {
@@ -167,8 +169,8 @@ class RasterBuilder {
   const Narrowing narrowing_;
   const Context& context_;
   Raster raster_;
-  int top_ = 0;
-  bool opaque_ = true;
+  std::atomic<int> rows_added_ = 0;
+  std::atomic<bool> opaque_ = true;
 };
 
 int64_t DecodeBytes(const Header& header) {
@@ -192,7 +194,7 @@ absl::StatusOr<Raster> ReadRaster(std::string_view file, const DecodeOptions& op
   return WithReader<Raster>(file, options, context,
                             [&](ImageFormat, Reader& reader, const Header& header) {
                               RasterBuilder builder(header, narrowing, context);
-                              reader.Read([&](const cv::Mat& rows) { builder.Add(rows); });
+                              reader.Read(std::bind_front(&RasterBuilder::Add, &builder));
                               Raster raster = std::move(builder).Finish();
                               raster.icc_profile = reader.header().icc_profile;
                               return raster;
@@ -212,7 +214,8 @@ Raster RasterOfPixels(const cv::Mat& pixels, const Context& context) {
   header.colour_channels = std::min(pixels.channels(), 3);
   header.has_alpha = pixels.channels() == 4;
   RasterBuilder builder(header, Narrowing::kScale, context);
-  builder.Add(pixels);
+  context.ForEachStrip(pixels.size(),
+                       [&](cv::Range rows) { builder.Add(rows.start, pixels.rowRange(rows)); });
   return std::move(builder).Finish();
 }
 

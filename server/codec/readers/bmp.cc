@@ -47,7 +47,7 @@ class BmpReader : public Reader {
     const Owned<stbi_uc, stbi_image_free> pixels(stbi_load_from_memory(
         Unsigned(file_), file_.size(), &size.width, &size.height, &channels, header_.Channels()));
     if (!pixels || size != header_.size) throw BadFile("its pixel data is corrupt");
-    sink(cv::Mat(size, header_.RowType(), pixels.get()));
+    sink(0, cv::Mat(size, header_.RowType(), pixels.get()));
   }
 
  private:

@@ -59,7 +59,7 @@ class HeifReader : public Reader {
     if (size != header_.size) throw BadFile("its header and its pixel data disagree on the size");
     int stride = 0;
     uint8_t* const pixels = heif_image_get_plane(decoded, heif_channel_interleaved, &stride);
-    sink(cv::Mat(size, header_.RowType(), pixels, stride));
+    sink(0, cv::Mat(size, header_.RowType(), pixels, stride));
   }
 
  private:

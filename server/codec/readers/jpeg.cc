@@ -7,6 +7,7 @@
 // clang-format on
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <opencv2/core.hpp>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "server/codec/bytes.h"
 #include "server/codec/owned.h"
 #include "server/codec/readers/reader.h"
+#include "server/codec/readers/row_relay.h"
 
 namespace kerf {
 namespace {
@@ -22,6 +24,12 @@ constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kIccMarker = JPEG_APP0 + 2;
 // Encoders write about ten. Each costs a pass over the picture, however few bytes it has.
 constexpr int kMaxScans = 200;
+// A second decoder pays on a large picture, unless its file is so dense that Huffman's code, which
+// even skipping must read, is nearly all of the work.
+constexpr double kSharedFromPixels = 1 << 20;
+constexpr double kSharedUpToBitsPerPixel = 5;
+// Between checkpoints: a few milliseconds' worth.
+constexpr int kMostPixelsSkipped = 1 << 22;
 
 // libjpeg keeps all its state in objects that jpeg_destroy frees, so it is safe to unwind through.
 [[noreturn]] void Fail(j_common_ptr jpeg) {
@@ -47,7 +55,7 @@ constexpr int kMaxScans = 200;
 
 class JpegReader : public Reader {
  public:
-  JpegReader(std::string_view file, const Context& context) : context_(context) {
+  JpegReader(std::string_view file, const Context& context) : file_(file), context_(context) {
     jpeg_.err = jpeg_std_error(&errors_);
     errors_.error_exit = Fail;
     errors_.emit_message = OnMessage;
@@ -64,21 +72,61 @@ class JpegReader : public Reader {
   }
 
   void Read(const RowSink& sink) override {
-    jpeg_start_decompress(&jpeg_);
-    cv::Mat strip(header_.StripRows(), header_.size.width, header_.RowType());
-    std::vector<JSAMPROW> rows(strip.rows);
-    for (int y = 0; y < strip.rows; ++y) rows[y] = strip.ptr(y);
-    while (jpeg_.output_scanline < jpeg_.output_height) {
-      int filled = 0;
-      while (filled < strip.rows && jpeg_.output_scanline < jpeg_.output_height) {
-        filled += jpeg_read_scanlines(&jpeg_, &rows[filled], strip.rows - filled);
+    RowRelay relay(header_.size.height);
+    // Where no thread is idle, the second task starts after the first and finds nothing left.
+    std::atomic_flag led;
+    context_.ForEach(shareable_ ? 2 : 1, [&](int /*task*/) {
+      if (!led.test_and_set()) {
+        Lead(relay, sink);
+      } else if (relay.Open().start <= header_.size.height / 4) {
+        JpegReader(file_, context_).RunAhead(relay, sink);
       }
-      if (jpeg_.out_color_space == JCS_CMYK) cv::bitwise_not(strip, strip);  // Adobe's way.
-      sink(strip.rowRange(0, filled));
-    }
+    });
   }
 
  private:
+  void Lead(RowRelay& relay, const RowSink& sink) {
+    Start();
+    for (cv::Range rows; !(rows = relay.Lead(strip_.rows)).empty();) ReadStrip(rows.size(), sink);
+  }
+
+  void RunAhead(RowRelay& relay, const RowSink& sink) {
+    Start();
+    // Skipping is quick over whole rows of blocks, and over two or more.
+    const int step = 2 * DCTSIZE * jpeg_.max_v_samp_factor;
+    const int most_steps = std::max(1, kMostPixelsSkipped / step / strip_.cols);
+    while (true) {
+      const cv::Range open = relay.Open();
+      const int steps = ((open.start + open.end) / 2 - NextRow()) / step;
+      if (steps <= 0) break;
+      context_.Checkpoint();
+      jpeg_skip_scanlines(&jpeg_, step * std::min(steps, most_steps));
+    }
+    if (!relay.TakeFrom(NextRow())) return;
+    while (NextRow() < header_.size.height) {
+      ReadStrip(std::min(strip_.rows, header_.size.height - NextRow()), sink);
+    }
+  }
+
+  void Start() {
+    jpeg_start_decompress(&jpeg_);
+    strip_.create(header_.StripRows(), header_.size.width, header_.RowType());
+  }
+
+  int NextRow() const { return static_cast<int>(jpeg_.output_scanline); }
+
+  void ReadStrip(int count, const RowSink& sink) {
+    const int top = NextRow();
+    cv::Mat strip = strip_.rowRange(0, count);
+    std::vector<JSAMPROW> rows(count);
+    for (int y = 0; y < count; ++y) rows[y] = strip.ptr(y);
+    for (int filled = 0; filled < count;) {
+      filled += jpeg_read_scanlines(&jpeg_, &rows[filled], count - filled);
+    }
+    if (jpeg_.out_color_space == JCS_CMYK) cv::bitwise_not(strip, strip);  // Adobe's way.
+    sink(top, strip);
+  }
+
   // Makes errors of the warnings after which libjpeg would invent pixels.
   static void OnMessage(j_common_ptr jpeg, int level) {
     if (level >= 0) return;
@@ -147,14 +195,20 @@ class JpegReader : public Reader {
     }
     // In a single Huffman scan, missing pixels raise a warning of their own.
     end_marker_optional_ = !buffered && !jpeg_.arith_code;
+    shareable_ = !buffered && !jpeg_.arith_code && header_.Pixels() >= kSharedFromPixels &&
+                 8.0 * file_.size() <= kSharedUpToBitsPerPixel * header_.Pixels();
+    if (shareable_) header_.work_bytes = 2 * header_.work_bytes + header_.icc_profile.size();
   }
 
+  const std::string_view file_;
   const Context& context_;
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   jpeg_decompress_struct jpeg_{};
   Owned<jpeg_decompress_struct, jpeg_destroy_decompress> owner_;
+  cv::Mat strip_;
   bool end_marker_optional_ = false;
+  bool shareable_ = false;
   std::string_view exif_;
   std::map<uint8_t, std::string_view> profile_pieces_;
   uint8_t profile_piece_count_ = 0;

@@ -133,9 +133,9 @@ class PngReader : public Reader {
       const cv::Size size((whole.cols - pass.x + pass.step_x - 1) / pass.step_x,
                           (whole.rows - pass.y + pass.step_y - 1) / pass.step_y);
       if (size.empty()) continue;
-      int y = pass.y;
-      ReadPass(size, [&](const cv::Mat& rows) {
-        for (int row = 0; row < rows.rows; ++row, y += pass.step_y) {
+      ReadPass(size, [&](int top, const cv::Mat& rows) {
+        for (int row = 0; row < rows.rows; ++row) {
+          const int y = pass.y + (top + row) * pass.step_y;
           for (int x = 0; x < rows.cols; ++x) {
             std::memcpy(whole.ptr(y, pass.x + x * pass.step_x), rows.ptr(row, x), pixel_bytes);
           }
@@ -143,7 +143,7 @@ class PngReader : public Reader {
         context_.Checkpoint();
       });
     }
-    sink(whole);
+    sink(0, whole);
   }
 
  private:
@@ -237,11 +237,11 @@ class PngReader : public Reader {
       }
       UnfilterRows({filtered, rows, row_bytes, pixel_bytes}, plain[1], plain.step);
       if (ready_as_stored) {
-        sink(cv::Mat(rows, size.width, header_.RowType(), plain[1], plain.step));
+        sink(top, cv::Mat(rows, size.width, header_.RowType(), plain[1], plain.step));
       } else {
         expanded.create(rows, size.width, header_.RowType());
         for (int y = 0; y < rows; ++y) Expand(plain[y + 1], size.width, expanded.ptr(y));
-        sink(expanded);
+        sink(top, expanded);
       }
       plain.row(rows).copyTo(plain.row(0));
     }

@@ -43,8 +43,9 @@ struct Header {
   int StripRows() const { return std::min(size.height, std::max(1, (1 << 15) / size.width * 4)); }
 };
 
-// Takes the next rows down, of Header::RowType. They need last only for the call.
-using RowSink = std::function<void(const cv::Mat& rows)>;
+// Takes rows of Header::RowType, the first of them row `top`. They need last only for the call, and
+// may come in any order and from several threads at once.
+using RowSink = std::function<void(int top, const cv::Mat& rows)>;
 
 // Opening parses the header; the file and the context must outlive the reader. Opening and reading
 // both throw BadFile.
@@ -54,7 +55,7 @@ class Reader {
 
   const Header& header() const { return header_; }
 
-  // Hands every row to the sink. May be called once.
+  // Hands each row to the sink once. May be called once.
   virtual void Read(const RowSink& sink) = 0;
 
  protected:

@@ -95,7 +95,7 @@ class VipsReader : public Reader {
                    region->data + (top - region->valid.top) * region->bpl,
                    VIPS_REGION_LSKIP(region));
       if (depth_ >= CV_32F) rows = Quantised(rows);
-      sink(is_ycbcr_ ? YCbCrToRgb(rows) : rows);
+      sink(top, is_ycbcr_ ? YCbCrToRgb(rows) : rows);
     }
   }
 
@@ -165,12 +165,11 @@ class GifReader : public Reader {
 
   void Read(const RowSink& sink) override {
     if (header_.has_alpha == vips_.header().has_alpha) return vips_.Read(sink);
-    vips_.Read([&](const cv::Mat& rgb) {
+    vips_.Read([&](int top, const cv::Mat& rgb) {
       cv::Mat rgba = cv::Mat4b::zeros(rgb.size());
-      const cv::Rect covered = frame_ & cv::Rect({}, rgb.size());
+      const cv::Rect covered = (frame_ - cv::Point(0, top)) & cv::Rect({}, rgb.size());
       if (!covered.empty()) cv::cvtColor(rgb(covered), rgba(covered), cv::COLOR_RGB2RGBA);
-      sink(rgba);
-      frame_.y -= rgb.rows;
+      sink(top, rgba);
     });
   }
 

@@ -39,7 +39,7 @@ class WebpReader : public Reader {
                area.step) == nullptr) {
       throw BadFile("its pixel data is corrupt");
     }
-    sink(canvas);
+    sink(0, canvas);
   }
 
  private:
