@@ -14,6 +14,20 @@ constexpr int kDeepestNesting = 200;
 // The parser rounds a whole number past 64 bits, such as an id made from a UUID.
 constexpr double kBeyondIntegers = 0x1p63;
 
+// Judged before parsing, since a growing object copies its members recursively.
+bool IsTooDeep(const std::string& text) {
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size() && depth <= kDeepestNesting; ++i) {
+    const char c = text[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (!quoted && (c == '[' || c == '{')) ++depth;
+    if (!quoted && (c == ']' || c == '}')) --depth;
+  }
+  return depth > kDeepestNesting;
+}
+
 }  // namespace
 
 absl::StatusOr<Json> ParseJson(const std::string& text, const std::filesystem::path& path) {
@@ -22,20 +36,20 @@ absl::StatusOr<Json> ParseJson(const std::string& text, const std::filesystem::p
   };
   // The parser would take a zero byte for the end of the file.
   if (text.find('\0') != std::string::npos) return fail("it holds zero bytes, as UTF-16 does");
+  if (IsTooDeep(text)) return fail("it is nested too deeply");
   try {
     Json document = Json::parse(text);
-    std::vector<std::pair<const Json*, int>> pending = {{&document, 0}};
+    std::vector<const Json*> pending = {&document};
     while (!pending.empty()) {
-      const auto [parent, depth] = pending.back();
+      const Json* parent = pending.back();
       pending.pop_back();
-      if (depth > kDeepestNesting) return fail("it is nested too deeply");
       for (const Json& child : *parent) {
         if (child.is_number_float() && std::abs(child.get<double>()) >= kBeyondIntegers) {
           return absl::InvalidArgumentError(
               absl::StrCat(path.string(), " holds a number near ", child.dump(),
                            ", too large to be kept exactly; put it in quotes"));
         }
-        if (child.is_structured()) pending.emplace_back(&child, depth + 1);
+        if (child.is_structured()) pending.push_back(&child);
       }
     }
     return document;

@@ -243,7 +243,7 @@ class CocoTest(ProgramTest):
     def test_what_is_not_coco_is_explained(self):
         fractions = self.coco | {"annotations": [{"image_id": 7, "bbox": [0.1, 0.2, 0.3, 0.4]}]}
         for text, words in [(b'{"images": [', "line 1"), (b"[]", '"images" and "annotations"'),
-                            (b"[" * 100_000 + b"]" * 100_000, "nested"),
+                            (b'{"a":%s,"b":1}' % (b"[" * 300_000 + b"]" * 300_000), "nested"),
                             (json.dumps(self.coco).encode("utf-16"), "UTF-16"),
                             (json.dumps(self.coco | {"id": 2**100}).encode(), "in quotes"),
                             (json.dumps(fractions).encode(), "fractions")]:
