@@ -46,7 +46,9 @@ std::string TypeUrl() {
 
 template <typename Detail>
 void Attach(const Detail& detail, absl::Status& status) {
-  status.SetPayload(TypeUrl<Detail>(), absl::Cord(detail.SerializeAsString()));
+  // Named, since Clang and GCC disagree on the symbol of the constructor that takes a temporary.
+  const std::string bytes = detail.SerializeAsString();
+  status.SetPayload(TypeUrl<Detail>(), absl::Cord(bytes));
 }
 
 template <typename Detail>
@@ -92,6 +94,13 @@ absl::Status RequestTooLarge(int64_t bytes, const Limits& limits) {
   return Refuse(Refusal::kRequestBytes,
                 absl::StrCat("the request is ", FormatBytes(bytes), "; the limit is ",
                              FormatBytes(limits.RequestBytes()), " (--max-request-bytes)"));
+}
+
+absl::Status ReplyTooLarge(int64_t bytes) {
+  return Refuse(
+      Refusal::kResponseBytes,
+      absl::StrCat("the reply would be ", FormatBytes(bytes), ", and none may pass ",
+                   FormatBytes(kLargestReplyBytes), "; ask for fewer objects or outputs"));
 }
 
 absl::Status BadField(absl::string_view field, absl::string_view problem) {

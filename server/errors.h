@@ -51,6 +51,8 @@ absl::Status Refuse(Refusal refusal, absl::string_view message,
 
 absl::Status Draining();
 absl::Status RequestTooLarge(int64_t bytes, const Limits& limits);
+// For a reply past kLargestReplyBytes.
+absl::Status ReplyTooLarge(int64_t bytes);
 
 // INVALID_ARGUMENT with a BadRequest. The message is "field: problem".
 absl::Status BadField(absl::string_view field, absl::string_view problem);

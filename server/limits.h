@@ -13,6 +13,8 @@ using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
 inline constexpr int64_t kMiB = 1 << 20;
+// Protocol Buffers cannot hold 2 GiB in one message, even one that is sent in chunks.
+inline constexpr int64_t kLargestReplyBytes = 2047 * kMiB;
 
 struct Limits {
   // The defaults, with workers and memory sized to this process's cgroup.

@@ -209,6 +209,7 @@ void ServiceCall::Fail(absl::Status status) {
 void ServiceCall::Finish(absl::StatusOr<v1::SegmentResponse> result,
                          WorkerPool::Reservation reservation) {
   const auto bytes = static_cast<int64_t>(result.ok() ? result->ByteSizeLong() : 0);
+  if (bytes > kLargestReplyBytes) result = ReplyTooLarge(bytes);
   Lock lock(mutex_);
   const State before = state_;
   const auto responder = MoveTo(State::kReplying, lock);

@@ -43,7 +43,10 @@ bool WeighFields(CodedInputStream& input, const Descriptor& type, int64_t& allow
       if (!WeighFields(input, *field->message_type(), allowance)) return false;
       input.PopLimit(limit);
     } else {
-      if (field != nullptr && field->is_packable()) allowance -= length / sizeof(double);
+      if (field != nullptr && field->is_packable()) {
+        // An integer may take as little as one byte.
+        allowance -= field->type() == FieldDescriptor::TYPE_DOUBLE ? length / 8 : length;
+      }
       if (!input.Skip(length)) return false;
     }
   }

@@ -114,6 +114,7 @@ absl::Status PlanMemory(const v1::SegmentRequest& request, const Limits& limits,
 
   const int64_t one_result = ResultBytes(plan);
   const int64_t certain = plan.outputs.labels_raw() ? (results - 1) * pixels : 0;
+  if (certain > kLargestReplyBytes) return ReplyTooLarge(certain + pixels);
   plan.reply_bytes = std::min(results * one_result, certain + one_result + available / 8);
 
   const int64_t picture = std::min(4 * pixels, plan.decode_bytes);

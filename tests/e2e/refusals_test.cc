@@ -86,6 +86,10 @@ TEST(BadInput, AMessageIsWeighedBeforeItIsParsed) {
   std::string empty_targets = "\x12\x80\x80\x80\x01";  // An objects task of 2^21 bytes.
   for (int i = 0; i < 1 << 20; ++i) empty_targets.append({'\x0A', '\0'});
   EXPECT_THAT(send(empty_targets), PastLimit("STROKES", "far past"));
+  v1::SegmentRequest sizes;
+  v1::Rle& rle = *sizes.mutable_objects()->add_targets()->mutable_earlier_mask()->mutable_rle();
+  rle.mutable_size()->Resize(6'000'000, 1);
+  EXPECT_THAT(send(sizes.SerializeAsString()), PastLimit("STROKES", "far past"));
 }
 
 TEST(Limits, EachRefusalSaysWhich) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "server/codec/encode.h"
 #include "server/errors.h"
 #include "server/system/cgroup.h"
 #include "tests/support/requests.h"
@@ -68,6 +69,17 @@ TEST(Service, ADeclaredSizeIsCheckedBeforeTheUpload) {
   CallInfo info;
   info.upload_bytes = service->limits().RequestBytes() + 1;
   EXPECT_EQ(RefusalReason(service->Run(SmallRequest(), {}, info).status()), "REQUEST_BYTES");
+}
+
+TEST(Service, NoBudgetAllowsAReplyThatProtobufCannotHold) {
+  ServiceOptions options;
+  options.limits.memory_bytes = 1'000'000 * kMiB;
+  v1::SegmentStreamRequest call;
+  v1::SegmentRequest& request = *call.mutable_request();
+  request.mutable_image()->set_encoded(EncodeGreyPng(cv::Mat1b::zeros(3000, 3000)));
+  request.mutable_outputs()->set_labels_raw(true);
+  for (int i = 0; i < 256; ++i) request.mutable_objects()->add_targets();
+  EXPECT_EQ(RefusalReason(Service::Create(options).value()->Run(call).status()), "RESPONSE_BYTES");
 }
 
 TEST(Cgroup, Version2TakesTheTightestAncestor) {
