@@ -3,6 +3,7 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tree=$root/build
 
 # install_packages LIST...: installs whatever scripts/packages/LIST.txt names and the machine lacks.
 install_packages() {
@@ -19,15 +20,27 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# configure [CMAKE_OPTION...]: options persist in build/ from one call to the next.
+install_node_modules() {
+  [[ $root/node_modules -nt $root/package-lock.json ]] ||
+    (cd "$root" && npm ci --no-audit --no-fund)
+}
+
+# configure [CMAKE_OPTION...]: options persist in the tree from one call to the next.
 configure() {
-  cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING \
+  cmake -S "$root" -B "$tree" -G Ninja --log-level=WARNING \
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache "$@" >&2
+}
+
+# configure_sanitized address|thread: moves to that sanitizer's own tree, below build/.
+configure_sanitized() {
+  tree=$root/build/$1
+  configure -DCMAKE_BUILD_TYPE=None -DKERF_SANITIZE="$1" \
+    -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19
 }
 
 # build TARGET...
 build() {
-  ninja -C "$root/build" -j "$(nproc)" "$@" >&2
+  ninja -C "$tree" -j "$(nproc)" "$@" >&2
 }
 
 # Leaves the API's Python modules in build/python.

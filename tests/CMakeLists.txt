@@ -19,6 +19,7 @@ kerf_add_tests(codec kerf_codec PkgConfig::other_codecs hwy::hwy)
 target_compile_definitions(codec_tests PRIVATE
   KERF_FORMATS_DIR="${PROJECT_SOURCE_DIR}/../shared/data/formats")
 kerf_add_tests(queue kerf_queue)
+kerf_add_tests(threads kerf_core kerf_queue)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
 add_library(kerf_test_support STATIC ${sources})
@@ -32,6 +33,8 @@ kerf_add_tests(server kerf_service kerf_test_support)
 kerf_add_tests(e2e kerf_test_support)
 
 kerf_add_tests(client kerf_client kerf_service kerf_test_support)
+
+add_subdirectory(fuzz)
 
 # Tests that use the programs from outside, as scripts and browsers do.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
