@@ -10,36 +10,45 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+#include "core/lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
+
+// PaethPrediction within eight bits. The corner can be nearest only if it lies between the others.
+template <class Vector>
+HWY_INLINE Vector Paeth(Vector left, Vector above, Vector corner) {
+  const auto distance = [](Vector a, Vector b) HWY_ATTR {
+    return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a));
+  };
+  const auto at_most = [](Vector a, Vector b) HWY_ATTR { return hn::Eq(hn::Min(a, b), a); };
+  const Vector left_error = distance(above, corner);
+  const Vector above_error = distance(left, corner);
+  const auto between = hn::Xor(at_most(left, corner), at_most(above, corner));
+  const Vector least_error = hn::Min(left_error, above_error);
+  const auto side_wins = at_most(least_error, distance(left_error, above_error));
+  return hn::IfThenElse(hn::AndNot(side_wins, between), corner,
+                        hn::IfThenElse(hn::Eq(least_error, left_error), left, above));
+}
+
+// For `count` bytes that each have a pixel to their left, `step` bytes back.
+void SubtractPaeth(const uint8_t* row, const uint8_t* above, int count, int step, uint8_t* out) {
+  ForEachVector<uint8_t>(count, [&](auto d, int at) HWY_ATTR {
+    const auto predicted = Paeth(hn::LoadU(d, row + at - step), hn::LoadU(d, above + at),
+                                 hn::LoadU(d, above + at - step));
+    hn::StoreU(hn::Sub(hn::LoadU(d, row + at), predicted), d, out + at);
+  });
+}
 
 #if HWY_TARGET == HWY_SCALAR
 bool UnfilterFourRows(const FilteredRows& /*rows*/, uint8_t* /*out*/, size_t /*out_stride*/) {
   return false;
 }
 #else
-namespace hn = hwy::HWY_NAMESPACE;
-
 // A word of four bytes from each of four rows.
 constexpr hn::FixedTag<uint8_t, 16> kBytes;
 constexpr hn::FixedTag<uint32_t, 4> kWords;
 using Bytes = hn::Vec<decltype(kBytes)>;
-
-HWY_INLINE Bytes Distance(Bytes a, Bytes b) {
-  return hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a));
-}
-HWY_INLINE auto AtMost(Bytes a, Bytes b) { return hn::Eq(hn::Min(a, b), a); }
-
-// PaethPrediction within eight bits. The corner can be nearest only if it lies between the others.
-HWY_INLINE Bytes Paeth(Bytes left, Bytes above, Bytes corner) {
-  const Bytes left_error = Distance(above, corner);
-  const Bytes above_error = Distance(left, corner);
-  const auto between = hn::Xor(AtMost(left, corner), AtMost(above, corner));
-  const Bytes least_error = hn::Min(left_error, above_error);
-  const auto side_wins = AtMost(least_error, Distance(left_error, above_error));
-  return hn::IfThenElse(hn::AndNot(side_wins, between), corner,
-                        hn::IfThenElse(hn::Eq(least_error, left_error), left, above));
-}
 
 // The word at `first`, and those at each further `step`.
 HWY_INLINE Bytes LoadWords(const uint8_t* first, size_t step) {
@@ -98,7 +107,22 @@ HWY_AFTER_NAMESPACE();
 namespace kerf {
 namespace {
 
+HWY_EXPORT(SubtractPaeth);
 HWY_EXPORT(UnfilterFourRows);
+
+// Whichever neighbour is nearest to left + above - corner. With the two sorted, that comes to two
+// comparisons and no branch.
+int PaethPrediction(int left, int above, int corner) {
+  // Masks throughout: GCC turns std::min and ?: into branches, which photographs defeat.
+  const int gap = left - above;
+  const int shortfall = gap & (gap >> 15);
+  const int low = above + shortfall;
+  const int high = left - shortfall;
+  const int pivot = 3 * corner - above - left;
+
+  const int lower = corner ^ ((corner ^ low) & -int{high <= pivot});
+  return lower ^ ((lower ^ high) & -int{pivot <= low});
+}
 
 void UnfilterRow(const uint8_t* in, size_t bytes, size_t step, const uint8_t* above, uint8_t* out) {
   const auto add = [&, stored = in + 1](auto predict) {
@@ -129,6 +153,13 @@ void UnfilterRow(const uint8_t* in, size_t bytes, size_t step, const uint8_t* ab
 }
 
 }  // namespace
+
+void FilterPaethRow(const uint8_t* row, const uint8_t* above, int bytes, int pixel_bytes,
+                    uint8_t* out) {
+  const int step = pixel_bytes;
+  std::transform(row, row + step, above, out, std::minus());
+  HWY_DYNAMIC_DISPATCH(SubtractPaeth)(row + step, above + step, bytes - step, step, out + step);
+}
 
 void UnfilterRows(const FilteredRows& rows, uint8_t* out, size_t out_stride) {
   const size_t stride = rows.bytes + 1;

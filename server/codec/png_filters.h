@@ -8,20 +8,9 @@ namespace kerf {
 
 enum class PngFilter : uint8_t { kNone, kSub, kUp, kAverage, kPaeth };
 
-// Whichever neighbour is nearest to left + above - corner. With the two sorted, that comes to two
-// comparisons and no branch.
-template <class Integer>
-Integer PaethPrediction(Integer left, Integer above, Integer corner) {
-  // Masks throughout: GCC turns std::min and ?: into branches, which photographs defeat.
-  const Integer gap = left - above;
-  const Integer shortfall = gap & (gap >> 15);
-  const Integer low = above + shortfall;
-  const Integer high = left - shortfall;
-  const Integer pivot = 3 * corner - above - left;
-
-  const Integer lower = corner ^ ((corner ^ low) & -Integer{high <= pivot});
-  return lower ^ ((lower ^ high) & -Integer{pivot <= low});
-}
+// Writes what is left of each byte of a row after Paeth's prediction.
+void FilterPaethRow(const uint8_t* row, const uint8_t* above, int bytes, int pixel_bytes,
+                    uint8_t* out);
 
 // Room that UnfilterRows needs before and after its input, and each row of its output.
 inline constexpr size_t kUnfilterPadding = 32;

@@ -4,6 +4,7 @@
 #include <isa-l/igzip_lib.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -99,7 +100,6 @@ class StripEncoder {
   // Masks and labels mostly repeat the row above. Photographs do best with Paeth's filter.
   void Filter(cv::Range rows, uint8_t* __restrict out) const {
     const size_t bytes = row_bytes_;
-    const size_t step = pixel_bytes_;
     const PngFilter filter = colour_.channels() == 1 ? PngFilter::kUp : PngFilter::kPaeth;
     std::vector<uint8_t> scratch(2 * bytes);
     const auto fetch = [&](int y) { return StoredRow(y, &scratch[y % 2 * bytes]); };
@@ -107,10 +107,10 @@ class StripEncoder {
     for (int y = rows.start; y < rows.end; ++y, out += bytes) {
       const uint8_t* const row = fetch(y);
       *out++ = static_cast<uint8_t>(filter);
-      const size_t from_above = filter == PngFilter::kUp ? bytes : step;
-      for (size_t i = 0; i < from_above; ++i) out[i] = row[i] - above[i];
-      for (size_t i = from_above; i < bytes; ++i) {
-        out[i] = row[i] - PaethPrediction<int16_t>(row[i - step], above[i], above[i - step]);
+      if (filter == PngFilter::kPaeth) {
+        FilterPaethRow(row, above, bytes, pixel_bytes_, out);
+      } else {
+        std::transform(row, row + bytes, above, out, std::minus());
       }
       above = row;
     }
