@@ -36,7 +36,7 @@ MergeLimits LimitsFor(const RegionOptions& options) {
 
 }  // namespace
 
-RegionResult FindAutoRegions(Pyramid& pyramid, const RegionOptions& options,
+RegionResult FindAutoRegions(RgbPyramid& pyramid, const RegionOptions& options,
                              const Context& context) {
   const cv::Mat3b detailed = ShrinkTo(kDetailPixels, pyramid, context);
   const cv::Mat3b working = ShrinkTo(kWorkingPixels, pyramid, context);

@@ -98,7 +98,7 @@ struct Border {
   }
 };
 
-std::vector<Region> MeasureRegions(const Partition& superpixels, const Cues& cues) {
+std::vector<Region> StartingRegions(const Partition& superpixels, const Cues& cues) {
   std::vector<Region> regions(superpixels.count);
   const int pixels = static_cast<int>(superpixels.ids.total());
   for (int pixel = 0; pixel < pixels; ++pixel) {
@@ -147,7 +147,7 @@ Partition MergeHierarchy(const Partition& superpixels, const Cues& cues,
                          const cv::Mat1i& cut_labels, MergeLimits limits, const Context& context) {
   const auto area = static_cast<float>(superpixels.ids.total());
   return MergeRegions(
-      superpixels, MeasureRegions(superpixels, cues),
+      superpixels, StartingRegions(superpixels, cues),
       [&](int p, int q) { return MeasureBorder(cues, cut_labels, p, q); },
       [&](const Region& a, const Region& b, const Border& border) {
         return LogOdds(a, b, border, area);

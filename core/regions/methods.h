@@ -14,11 +14,11 @@ inline constexpr int kDetailPixels = 160'000;
 // kAuto measures texture at that size, and all else at this one.
 inline constexpr int kWorkingPixels = kDetailPixels / 4;
 
-RegionResult FindAutoRegions(Pyramid& pyramid, const RegionOptions& options,
+RegionResult FindAutoRegions(RgbPyramid& pyramid, const RegionOptions& options,
                              const Context& context);
 
 // kMultiComponent and kMapMl.
-RegionResult FindPaperRegions(Pyramid& pyramid, const RegionOptions& options,
+RegionResult FindPaperRegions(RgbPyramid& pyramid, const RegionOptions& options,
                               const Context& context);
 
 }  // namespace kerf

@@ -96,7 +96,7 @@ Partition RemoveWeakBorders(const Partition& regions, const cv::Mat3f& lab, cons
 
 }  // namespace
 
-RegionResult FindPaperRegions(Pyramid& pyramid, const RegionOptions& options,
+RegionResult FindPaperRegions(RgbPyramid& pyramid, const RegionOptions& options,
                               const Context& context) {
   const PaperMethod& method = options.method == RegionMethod::kMapMl ? kMapMl : kMultiComponent;
   const cv::Mat3b rgb = ShrinkTo(kDetailPixels, pyramid, context);

@@ -54,11 +54,11 @@ PyramidLevel Trim(const cv::Mat3b& rgb, int max_pixels) {
 
 }  // namespace
 
-Pyramid StartPyramid(const Picture& picture, const Context& context) {
+RgbPyramid StartPyramid(const Picture& picture, const Context& context) {
   return {{picture.alpha.empty() ? picture.rgb : Flatten(picture, context)}};
 }
 
-cv::Mat3b ShrinkTo(int max_pixels, Pyramid& pyramid, const Context& context) {
+cv::Mat3b ShrinkTo(int max_pixels, RgbPyramid& pyramid, const Context& context) {
   // Halving is several times faster than any other ratio, and worth a small overshoot.
   constexpr double kHalvingFrom = 3.6;
   while (pyramid.back().rgb.total() > static_cast<size_t>(max_pixels)) {

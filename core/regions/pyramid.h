@@ -17,13 +17,13 @@ struct PyramidLevel {
 };
 
 // From the full picture down.
-using Pyramid = std::vector<PyramidLevel>;
+using RgbPyramid = std::vector<PyramidLevel>;
 
 // A pyramid of one level. A picture with alpha is laid over a colour unlike its own, so that what
 // is transparent forms regions of its own, whatever colours it hides.
-Pyramid StartPyramid(const Picture& picture, const Context& context);
+RgbPyramid StartPyramid(const Picture& picture, const Context& context);
 
 // Adds levels until the last has at most `max_pixels`, and returns that one.
-cv::Mat3b ShrinkTo(int max_pixels, Pyramid& pyramid, const Context& context);
+cv::Mat3b ShrinkTo(int max_pixels, RgbPyramid& pyramid, const Context& context);
 
 }  // namespace kerf

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "absl/strings/str_format.h"
+#include "core/range.h"
 #include "core/regions/methods.h"
 #include "core/regions/pyramid.h"
 #include "core/regions/settle.h"
@@ -14,12 +14,6 @@ namespace {
 constexpr int kMaxRegions = std::numeric_limits<uint16_t>::max();
 // Keeps the price of a block's outline within kMaxPottsCost.
 constexpr double kMaxGamma = 100'000;
-
-absl::Status CheckRange(const char* name, double value, double least, double most) {
-  if (value >= least && value <= most) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrFormat("%s is %.10g, but must be from %.10g to %.10g", name, value, least, most));
-}
 
 }  // namespace
 
@@ -35,7 +29,7 @@ absl::Status RegionOptions::Validate() const {
 absl::StatusOr<RegionResult> SegmentRegions(const Picture& picture, const RegionOptions& options,
                                             const Context& context) {
   if (absl::Status status = options.Validate(); !status.ok()) return status;
-  Pyramid pyramid = StartPyramid(picture, context);
+  RgbPyramid pyramid = StartPyramid(picture, context);
   RegionResult result = options.method == RegionMethod::kAuto
                             ? FindAutoRegions(pyramid, options, context)
                             : FindPaperRegions(pyramid, options, context);

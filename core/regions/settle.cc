@@ -185,7 +185,7 @@ cv::Mat1w SettleBorders(const cv::Mat1w& labels, const cv::Mat3b& rgb, const Con
   return Settler(labels, {rgb}, rgb).Run(context);
 }
 
-cv::Mat1w EnlargeLabels(cv::Mat1w labels, const Pyramid& pyramid, const Context& context) {
+cv::Mat1w EnlargeLabels(cv::Mat1w labels, const RgbPyramid& pyramid, const Context& context) {
   for (size_t level = pyramid.size() - 1; level > 0; --level) {
     labels = Settler(labels, pyramid[level], pyramid[level - 1].rgb).Run(context);
   }

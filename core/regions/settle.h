@@ -13,7 +13,7 @@ namespace kerf {
 cv::Mat1w SettleBorders(const cv::Mat1w& labels, const cv::Mat3b& rgb, const Context& context);
 
 // Enlarges the labels of the last level to the first, settling their borders at each on the way.
-cv::Mat1w EnlargeLabels(cv::Mat1w labels, const Pyramid& pyramid, const Context& context);
+cv::Mat1w EnlargeLabels(cv::Mat1w labels, const RgbPyramid& pyramid, const Context& context);
 
 // Renumbers labels 0 to count - 1 in the order in which a row-by-row scan meets them.
 void NumberInScanOrder(cv::Mat1w& labels, int count, const Context& context);

@@ -5,8 +5,8 @@
 #include <opencv2/imgproc.hpp>
 #include <span>
 
-#include "absl/strings/str_format.h"
 #include "core/matte/foreground.h"
+#include "core/range.h"
 #include "core/shapes/statistics.h"
 
 namespace kerf {
@@ -14,12 +14,6 @@ namespace {
 
 constexpr int kWidestMargin = 4096;
 const cv::Vec3b kWhite(255, 255, 255);
-
-absl::Status CheckRange(const char* name, int value, int low, int high) {
-  if (value >= low && value <= high) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrFormat("%s is %d; it must be from %d to %d", name, value, low, high));
-}
 
 cv::Size FitWithin(cv::Size size, const CutoutOptions& options) {
   double scale = 1;

@@ -10,6 +10,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "absl/strings/str_format.h"
+#include "core/range.h"
 #include "server/codec/bytes.h"
 #include "server/codec/owned.h"
 #include "server/codec/png_writer.h"
@@ -146,10 +147,7 @@ std::string EncodeLabelPng(const cv::Mat1w& labels, const Context& context) {
 absl::StatusOr<std::string> EncodePicture(const Picture& picture, OutputFormat format, int quality,
                                           const Context& context) {
   if (format == OutputFormat::kPng) return WritePng(picture.rgb, picture.alpha, context);
-  if (quality < 1 || quality > 100) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("quality is %d; it must be from 1 to 100", quality));
-  }
+  if (absl::Status valid = CheckRange("quality", quality, 1, 100); !valid.ok()) return valid;
   const cv::Size size = picture.rgb.size();
   if (format == OutputFormat::kWebp) {
     if (absl::Status fits = CheckSides(size, "WebP", WEBP_MAX_DIMENSION); !fits.ok()) return fits;

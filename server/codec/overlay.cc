@@ -5,7 +5,6 @@
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "core/matte/grid.h"
 #include "core/shapes/runs.h"
 #include "core/shapes/statistics.h"
 

@@ -9,9 +9,9 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "server/endpoint.h"
 #include "server/http/beast_connection.h"
 
 namespace kerf {
@@ -26,18 +26,6 @@ constexpr int kThreads = 2;
 // Further callers wait in the listen queue, and leave file descriptors for gRPC and the probes.
 constexpr size_t kMostConnections = 512;
 constexpr std::chrono::milliseconds kAcceptPause(50);
-
-// Throws if the address cannot be resolved.
-tcp::endpoint Resolve(asio::io_context& io, const std::string& address) {
-  const size_t colon = address.rfind(':');
-  uint32_t port = 0;
-  if (colon == std::string::npos || !absl::SimpleAtoi(address.substr(colon + 1), &port) ||
-      port > UINT16_MAX) {
-    throw std::invalid_argument("it must be HOST:PORT");
-  }
-  const std::string host(absl::StripSuffix(absl::StripPrefix(address.substr(0, colon), "["), "]"));
-  return *tcp::resolver(io).resolve(host, absl::StrCat(port)).begin();
-}
 
 std::optional<ssl::context> MakeTls(const TlsFiles& pem) {
   if (!pem.enabled()) return std::nullopt;
@@ -74,7 +62,7 @@ class Listener : public HttpGateway {
   Listener(const HttpOptions& options, Service& service)
       : service_(service),
         tls_(MakeTls(options.tls)),
-        acceptor_(asio::make_strand(io_), Resolve(io_, options.address)),
+        acceptor_(asio::make_strand(io_), ResolveEndpoint(io_, options.address)),
         endpoint_(acceptor_.local_endpoint()),
         pause_(acceptor_.get_executor()),
         router_(NormalOrigins(options.allowed_origins), endpoint_.address().is_loopback()) {

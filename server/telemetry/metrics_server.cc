@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "server/endpoint.h"
 
 namespace kerf {
 namespace {
@@ -76,19 +76,10 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   http::response<http::string_body> response_;
 };
 
-tcp::endpoint Resolve(asio::io_context& io, absl::string_view address) {
-  const size_t colon = address.rfind(':');
-  const std::string host(absl::StripSuffix(absl::StripPrefix(address.substr(0, colon), "["), "]"));
-  return tcp::resolver(io)
-      .resolve(host, std::string(address.substr(colon + 1)))
-      .begin()
-      ->endpoint();
-}
-
 class BeastServer final : public MetricsServer {
  public:
   BeastServer(const std::string& address, Sources sources)
-      : sources_(std::move(sources)), acceptor_(io_, Resolve(io_, address)) {
+      : sources_(std::move(sources)), acceptor_(io_, ResolveEndpoint(io_, address)) {
     Accept();
     thread_ = std::jthread([this] { io_.run(); });
   }
@@ -120,9 +111,9 @@ absl::StatusOr<std::unique_ptr<MetricsServer>> MetricsServer::Start(const std::s
                                                                     Sources sources) {
   try {
     return std::make_unique<BeastServer>(address, std::move(sources));
-  } catch (const boost::system::system_error& error) {
-    return absl::UnavailableError(absl::StrCat("--metrics-address ", address,
-                                               ": cannot listen there: ", error.code().message()));
+  } catch (const std::exception& error) {
+    return absl::UnavailableError(
+        absl::StrCat("--metrics-address ", address, ": cannot listen there: ", error.what()));
   }
 }
 

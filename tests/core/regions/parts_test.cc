@@ -109,7 +109,7 @@ TEST(MergeRegions, MatchesANaiveGreedyMerge) {
 
 TEST(EnlargeLabels, NeverSplitsOrLosesARegion) {
   for (const cv::Size size : {cv::Size(101, 77), {3, 4001}, {9000, 1}, {1200, 240}}) {
-    Pyramid pyramid = StartPyramid({Noise<cv::Mat3b>(size, 256, 1), {}}, {});
+    RgbPyramid pyramid = StartPyramid({Noise<cv::Mat3b>(size, 256, 1), {}}, {});
     const cv::Mat3b smallest = ShrinkTo(900, pyramid, {});
     ASSERT_LE(smallest.total(), 900);
     const Partition regions = FlatZones(Noise<cv::Mat1i>(smallest.size(), 3, 2));
