@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <vector>
 
@@ -56,22 +57,27 @@ class StripEncoder {
     Filter(rows, filtered);
 
     const auto stream = std::make_unique<isal_zstream>();  // Its init leaves fields unset.
-    isal_deflate_stateless_init(stream.get());
+    isal_deflate_init(stream.get());
     stream->level = 1;
     stream->level_buf = memory.get();
     stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
     stream->end_of_stream = rows.end == colour_.rows;
-    stream->flush = stream->end_of_stream ? NO_FLUSH : FULL_FLUSH;
-    stream->next_in = filtered;
-    stream->avail_in = raw_bytes;
-    stream->next_out = compressed;
-    stream->avail_out = room;
-    const int status = isal_deflate_stateless(stream.get());
-    CV_Assert(status == COMP_OK);
+    stream->flush = stream->end_of_stream ? NO_FLUSH : SYNC_FLUSH;
+    // With no history, ISA-L hashes the stream's own address, and its output varies from run to
+    // run. So the first byte goes in a stored block, and is the history of the rest.
+    const std::array<uint8_t, 6> stored = {0, 1, 0, 0xFE, 0xFF, filtered[0]};
+    CV_Assert(isal_deflate_set_dict(stream.get(), filtered, 1) == COMP_OK);
+    stream->next_in = filtered + 1;
+    stream->avail_in = raw_bytes - 1;
+    stream->next_out = std::ranges::copy(stored, compressed).out;
+    stream->avail_out = room - stored.size();
+    const int status = isal_deflate(stream.get());
+    CV_Assert(status == COMP_OK && stream->avail_in == 0 && stream->avail_out > 0);
+    const std::string_view deflated = AsText(compressed, stream->next_out - compressed);
 
     Strip strip{{}, isal_adler32(1, filtered, raw_bytes), raw_bytes};
-    strip.chunk.reserve(stream->total_out + 12);
-    AppendChunk("IDAT", AsText(compressed, stream->total_out), strip.chunk);
+    strip.chunk.reserve(deflated.size() + 12);
+    AppendChunk("IDAT", deflated, strip.chunk);
     return strip;
   }
 

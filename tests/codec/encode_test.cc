@@ -27,6 +27,16 @@ TEST(Encode, PngsReadBackExactlyOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Encode, APngDoesNotDependOnWhereItsMemoryLies) {
+  const cv::Mat1b mask = cv::Mat1b::zeros(4, 4);
+  const std::string first = EncodeGreyPng(mask);
+  std::vector<std::string> ballast;
+  for (int trial = 0; trial < 300; ++trial) {
+    ballast.emplace_back(90'000, 'x');
+    ASSERT_EQ(EncodeGreyPng(mask), first) << trial;
+  }
+}
+
 TEST(Encode, MasksComeOutSmall) {
   cv::Mat1b mask(1500, 2000, uint8_t{0});
   cv::circle(mask, {900, 700}, 600, 255, cv::FILLED);

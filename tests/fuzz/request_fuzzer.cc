@@ -159,8 +159,10 @@ void Fuzz(const v1::SegmentStreamRequest& call) {
             "the overlay fits");
   }
   if (call.preview_side() > 0) {
-    Require(Serve(call, false).value().SerializeAsString() == response->SerializeAsString(),
-            "the same request gives the same bytes, watched or not");
+    const v1::SegmentResponse again = Serve(call, false).value();
+    if (again.SerializeAsString() == response->SerializeAsString()) return;
+    Require(false, "the same request gives the same bytes, watched or not:\n" +
+                       response->ShortDebugString() + "\n" + again.ShortDebugString());
   }
 }
 
