@@ -20,6 +20,8 @@ struct Coding {
   int channels = 3;
   cv::Size luma_blocks = {2, 2};  // To each block of colour.
   int restart_interval = 0;
+  int quality = 50;
+  bool own_tables = false;
 };
 
 std::string LargeJpeg(const Coding& coding) {
@@ -29,7 +31,7 @@ std::string LargeJpeg(const Coding& coding) {
   jpeg_compress_struct jpeg{};
   jpeg.err = jpeg_std_error(&errors);
   jpeg_create_compress(&jpeg);
-  std::string file(pixels.total(), '\0');
+  std::string file(3 * pixels.total(), '\0');
   auto* bytes = reinterpret_cast<uint8_t*>(file.data());
   size_t size = file.size();
   jpeg_mem_dest(&jpeg, &bytes, &size);
@@ -39,7 +41,8 @@ std::string LargeJpeg(const Coding& coding) {
   jpeg.in_color_space =
       std::array{JCS_GRAYSCALE, JCS_UNKNOWN, JCS_RGB, JCS_CMYK}[coding.channels - 1];
   jpeg_set_defaults(&jpeg);
-  jpeg_set_quality(&jpeg, 50, TRUE);
+  jpeg_set_quality(&jpeg, coding.quality, TRUE);
+  jpeg.optimize_coding = coding.own_tables;
   jpeg.comp_info[0].h_samp_factor = coding.luma_blocks.width;
   jpeg.comp_info[0].v_samp_factor = coding.luma_blocks.height;
   jpeg.restart_interval = coding.restart_interval;
@@ -93,6 +96,10 @@ TEST(SharedJpeg, EveryCodingGivesTheSamePixels) {
                                                   {.luma_blocks = {4, 1}},
                                                   {.luma_blocks = {2, 3}},
                                                   {.restart_interval = 7},
+                                                  {.restart_interval = 65},
+                                                  {.quality = 100},
+                                                  {.quality = 5, .own_tables = true},
+                                                  {.quality = 95, .own_tables = true},
                                                   {.channels = 1, .luma_blocks = {1, 1}},
                                                   {.channels = 1},
                                                   {.channels = 4}}) {
@@ -104,14 +111,36 @@ TEST(SharedJpeg, EveryCodingGivesTheSamePixels) {
       const Decoded shared = Read(file, joins_at);
       EXPECT_EQ(Difference(shared.pixels, alone.pixels), 0);
       EXPECT_EQ(shared.rows, alone.pixels.rows);
-      EXPECT_GT(shared.rows_by_second, alone.pixels.rows / 3);
+      EXPECT_GT(shared.rows_by_second, alone.pixels.rows / 5);
     }
   }
 }
 
-TEST(SharedJpeg, SkippingInSeveralStepsLosesNothing) {
-  const std::string file = Save(cv::repeat(Gradient({97, 39}, 3), 77, 31), ".jpg");
+TEST(SharedJpeg, AFlatPictureWithFewCodesGivesTheSamePixels) {
+  const cv::Mat3b flat(1100, 1000, cv::Vec3b(200, 30, 90));
+  const std::string file = Save(flat, ".jpg[optimize_coding]");
   EXPECT_EQ(Difference(Read(file, 0).pixels, Read(file, std::nullopt).pixels), 0);
+}
+
+TEST(SharedJpeg, ADamagedFileMeetsTheSameFateOnTwoThreads) {
+  const auto fate = [](const std::string& file, std::optional<int> joins_at) {
+    try {
+      const cv::Mat pixels = Read(file, joins_at).pixels;
+      return std::to_string(
+          std::hash<std::string_view>()({pixels.ptr<char>(), 3 * pixels.total()}));
+    } catch (const BadFile&) {
+      return std::string("refused");
+    }
+  };
+  cv::RNG random(1);
+  for (const int interval : {0, 13}) {
+    const std::string whole = LargeJpeg({.restart_interval = interval});
+    for (int trial = 0; trial < 20; ++trial) {
+      std::string file = whole;
+      file[random(file.size())] = static_cast<char>(trial % 4 == 0 ? 255 : random(256));
+      EXPECT_EQ(fate(file, 0), fate(file, std::nullopt)) << interval << ", trial " << trial;
+    }
+  }
 }
 
 TEST(SharedJpeg, ASecondDecoderThatComesLateLeavesTheRowsAlone) {

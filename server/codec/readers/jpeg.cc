@@ -14,6 +14,7 @@
 
 #include "server/codec/bytes.h"
 #include "server/codec/owned.h"
+#include "server/codec/readers/jpeg_seeker.h"
 #include "server/codec/readers/reader.h"
 #include "server/codec/readers/row_relay.h"
 
@@ -24,12 +25,8 @@ constexpr int kExifMarker = JPEG_APP0 + 1;
 constexpr int kIccMarker = JPEG_APP0 + 2;
 // Encoders write about ten. Each costs a pass over the picture, however few bytes it has.
 constexpr int kMaxScans = 200;
-// A second decoder pays on a large picture, unless its file is so dense that Huffman's code, which
-// even skipping must read, is nearly all of the work.
+// A smaller picture is done before a second decoder has been set up.
 constexpr double kSharedFromPixels = 1 << 20;
-constexpr double kSharedUpToBitsPerPixel = 5;
-// Between checkpoints: a few milliseconds' worth.
-constexpr int kMostPixelsSkipped = 1 << 22;
 
 // libjpeg keeps all its state in objects that jpeg_destroy frees, so it is safe to unwind through.
 [[noreturn]] void Fail(j_common_ptr jpeg) {
@@ -78,7 +75,7 @@ class JpegReader : public Reader {
     context_.ForEach(shareable_ ? 2 : 1, [&](int /*task*/) {
       if (!led.test_and_set()) {
         Lead(relay, sink);
-      } else if (relay.Open().start <= header_.size.height / 4) {
+      } else if (relay.Middle() < header_.size.height * 3 / 4) {
         JpegReader(file_, context_).RunAhead(relay, sink);
       }
     });
@@ -87,25 +84,23 @@ class JpegReader : public Reader {
  private:
   void Lead(RowRelay& relay, const RowSink& sink) {
     Start();
-    for (cv::Range rows; !(rows = relay.Lead(strip_.rows)).empty();) ReadStrip(rows.size(), sink);
+    for (cv::Range rows; !(rows = relay.Lead(strip_.rows)).empty();) ReadTo(rows.end, sink);
   }
 
   void RunAhead(RowRelay& relay, const RowSink& sink) {
-    Start();
-    // Skipping is quick over whole rows of blocks, and over two or more.
-    const int step = 2 * DCTSIZE * jpeg_.max_v_samp_factor;
-    const int most_steps = std::max(1, kMostPixelsSkipped / step / strip_.cols);
-    while (true) {
-      const cv::Range open = relay.Open();
-      const int steps = ((open.start + open.end) / 2 - NextRow()) / step;
-      if (steps <= 0) break;
+    jpeg_start_decompress(&jpeg_);  // Checks the tables, and lays out the scan.
+    JpegSeeker seeker(file_, jpeg_);
+    while (seeker.FirstExactRow() < relay.Middle()) {
       context_.Checkpoint();
-      jpeg_skip_scanlines(&jpeg_, step * std::min(steps, most_steps));
+      if (!seeker.Advance()) return;
     }
-    if (!relay.TakeFrom(NextRow())) return;
-    while (NextRow() < header_.size.height) {
-      ReadStrip(std::min(strip_.rows, header_.size.height - NextRow()), sink);
-    }
+    const std::optional<JpegTail> tail = seeker.Cut();
+    if (!tail || !relay.TakeFrom(seeker.FirstExactRow())) return;
+    JpegReader lower(tail->file, context_);
+    lower.Start();
+    lower.ReadTo(seeker.FirstExactRow() - tail->top, [](int, const cv::Mat&) {});
+    lower.ReadTo(lower.header_.size.height,
+                 [&](int top, const cv::Mat& rows) { sink(tail->top + top, rows); });
   }
 
   void Start() {
@@ -114,6 +109,10 @@ class JpegReader : public Reader {
   }
 
   int NextRow() const { return static_cast<int>(jpeg_.output_scanline); }
+
+  void ReadTo(int end, const RowSink& sink) {
+    while (NextRow() < end) ReadStrip(std::min(strip_.rows, end - NextRow()), sink);
+  }
 
   void ReadStrip(int count, const RowSink& sink) {
     const int top = NextRow();
@@ -195,9 +194,9 @@ class JpegReader : public Reader {
     }
     // In a single Huffman scan, missing pixels raise a warning of their own.
     end_marker_optional_ = !buffered && !jpeg_.arith_code;
-    shareable_ = !buffered && !jpeg_.arith_code && header_.Pixels() >= kSharedFromPixels &&
-                 8.0 * file_.size() <= kSharedUpToBitsPerPixel * header_.Pixels();
-    if (shareable_) header_.work_bytes = 2 * header_.work_bytes + header_.icc_profile.size();
+    shareable_ = !buffered && !jpeg_.arith_code && header_.Pixels() >= kSharedFromPixels;
+    // Two more decoders, each with its profile, the seeker's tables, and the tail as it grows.
+    if (shareable_) header_.work_bytes = 3 * (header_.work_bytes + file_.size()) + (3 << 20);
   }
 
   const std::string_view file_;

@@ -23,10 +23,10 @@ class RowRelay {
     return {first, led_};
   }
 
-  // The rows that neither has taken.
-  cv::Range Open() const {
+  // Halfway down the rows that neither has taken.
+  int Middle() const {
     const std::lock_guard lock(mutex_);
-    return {led_, end_};
+    return (led_ + end_) / 2;
   }
 
   // Gives the runner every row from `first` on, unless the leader is already past it.
