@@ -7,9 +7,7 @@ make_base() {
   if [[ ! -e $work/base.done ]]; then
     rm -rf "$work/base"
     debootstrap --variant=minbase bookworm "$work/base"
-    # As in Debian's own images: updates are on, no service starts, and dpkg does not sync.
-    sed -i 'p; s/ bookworm / bookworm-updates /p; s/ bookworm-updates/-security bookworm-security/' \
-      "$work/base/etc/apt/sources.list"
+    # As in Debian's own images, no service starts and dpkg does not sync.
     install <(printf '#!/bin/sh\nexit 101\n') "$work/base/usr/sbin/policy-rc.d"
     echo force-unsafe-io >"$work/base/etc/dpkg/dpkg.cfg.d/unsafe-io"
     chroot "$work/base" apt-get clean
@@ -43,7 +41,7 @@ in_root() {
     mount --bind -o "$option" "$exchange" "$folder/exchange"
     mount --bind -o ro "$origin" "$folder/origin"
     [[ $option == rw ]] || ip link set lo up
-    exec env -i HOME=/root PATH=/usr/local/bin:/usr/sbin:/usr/bin "${@:6}"
+    exec env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin "${@:6}"
   ' - "$1" "$2" "$cache" "$work/exchange" "$root" "${@:3}"
 }
 
@@ -76,7 +74,7 @@ check_image() {
   rm -rf "$work"/images{,-run}
   container=$(builder from scratch)
   builder add --quiet "$container" "$work/base" /
-  builder config --env PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin "$container"
+  builder config --env LANG=C.UTF-8 --env PATH=/usr/local/bin:/usr/sbin:/usr/bin "$container"
   builder commit --quiet --rm "$container" debian:bookworm-slim
   builder build --isolation chroot --pull-never --format docker --volume "$cache:/ccache" \
     --build-arg CMAKE_OPTIONS=-DCMAKE_COMPILE_WARNING_AS_ERROR=ON --tag kerf .
