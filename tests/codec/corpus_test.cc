@@ -177,8 +177,13 @@ TEST_F(Corpus, LossyFormatsResembleTheirSources) {
     EXPECT_LE(MeanDifference(Load(path), Load(answer)), 6) << path;
   }
   // Its header gives the size after rotation, where the standard wants the size before.
-  EXPECT_THAT(DecodeImage(Contents("avif/kimono.rotate90.avif")),
-              IsRefused("disagree on the size"));
+  // libheif 1.19 reads it all the same.
+  const std::string rotated = Contents("avif/kimono.rotate90.avif");
+  if (const auto picture = DecodeImage(rotated); picture.ok()) {
+    EXPECT_EQ(picture->rgb.size(), ProbeImage(rotated).value().size);
+  } else {
+    EXPECT_THAT(picture, IsRefused("disagree on the size"));
+  }
   for (const char* name :
        {"webp/anim.webp", "heic/arrow.heic", "avif/fox.profile0.8bpc.yuv420.monochrome.avif"}) {
     EXPECT_FALSE(Load(name).empty()) << name;

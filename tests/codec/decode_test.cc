@@ -43,13 +43,21 @@ const Saving kSavings[] = {{".jpg[Q=98]", ImageFormat::kJpeg, 4},
                            {".avif[Q=95,effort=0]", ImageFormat::kAvif, 10},
                            {".bmp", ImageFormat::kBmp, 0}};
 
+std::vector<Saving> Savings() {
+  std::vector<Saving> savings(std::begin(kSavings), std::end(kSavings));
+  std::erase_if(savings, [](const Saving& saving) {
+    return saving.format == ImageFormat::kGif && !CanSave(saving.how);
+  });
+  return savings;
+}
+
 std::string SaveAs(const cv::Mat& rgb, const Saving& saving) {
   return saving.format == ImageFormat::kBmp ? SaveBmp(rgb) : Save(rgb, saving.how);
 }
 
 TEST(Decode, ReadsEveryFormat) {
   const cv::Mat rgb = Gradient(kSize, 3);
-  for (const Saving& saving : kSavings) {
+  for (const Saving& saving : Savings()) {
     SCOPED_TRACE(saving.how);
     const std::string file = SaveAs(rgb, saving);
     EXPECT_EQ(ProbeImage(file).value().format, saving.format);
@@ -60,7 +68,7 @@ TEST(Decode, ReadsEveryFormat) {
 }
 
 TEST(Decode, RefusesEveryFormatWhenTruncated) {
-  for (const Saving& saving : kSavings) {
+  for (const Saving& saving : Savings()) {
     const std::string file = SaveAs(Noise(kSize, CV_8UC3), saving);
     for (const size_t kept : {size_t{40}, file.size() / 2, file.size() * 9 / 10}) {
       EXPECT_THAT(DecodeImage(file.substr(0, kept)), IsRefused(FormatName(saving.format)))
@@ -71,7 +79,7 @@ TEST(Decode, RefusesEveryFormatWhenTruncated) {
 
 TEST(Decode, DamageGivesAnErrorOrAPictureOfTheProbedSize) {
   cv::RNG random(1);
-  for (const Saving& saving : kSavings) {
+  for (const Saving& saving : Savings()) {
     const std::string whole = SaveAs(Gradient({24, 18}, 3), saving);
     for (int trial = 0; trial < 25; ++trial) {
       std::string file = whole;
@@ -303,7 +311,7 @@ TEST(Decode, RunsOnlyTheAllowedDecoders) {
 TEST(Decode, EachThreadGetsItsOwnError) {
   std::vector<std::string> files;
   for (const char* how : {".jpg", ".png", ".tif", ".gif"}) {
-    files.push_back(Save(Noise(kSize, CV_8UC3), how).substr(0, 1500));
+    if (CanSave(how)) files.push_back(Save(Noise(kSize, CV_8UC3), how).substr(0, 1500));
   }
   std::vector<std::jthread> threads;
   threads.reserve(files.size());
@@ -318,7 +326,7 @@ TEST(Decode, EachThreadGetsItsOwnError) {
 TEST(Decode, StopsWhenAsked) {
   Context context;
   context.should_stop = [] { return true; };
-  for (const Saving& saving : kSavings) {
+  for (const Saving& saving : Savings()) {
     EXPECT_THROW(DecodeImage(SaveAs(Gradient(kSize, 3), saving), {}, context).IgnoreError(),
                  Interrupted);
   }

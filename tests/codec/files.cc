@@ -31,9 +31,14 @@ cv::Mat Noise(cv::Size size, int type) {
   return pixels;
 }
 
-std::string Save(const cv::Mat& pixels, const std::string& how, const Metadata& metadata) {
+bool CanSave(const std::string& how) {
   static const bool started = VIPS_INIT("codec_tests") == 0;
-  EXPECT_TRUE(started);
+  return started && (vips_foreign_find_save_target(how.c_str()) != nullptr ||
+                     vips_foreign_find_save_buffer(how.c_str()) != nullptr);
+}
+
+std::string Save(const cv::Mat& pixels, const std::string& how, const Metadata& metadata) {
+  EXPECT_TRUE(CanSave(how)) << how;
   const bool wide = pixels.depth() == CV_16U;
   const cv::Mat packed = pixels.clone();
   const Owned<VipsImage, g_object_unref> image(vips_image_new_from_memory_copy(

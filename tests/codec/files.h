@@ -26,6 +26,9 @@ struct Metadata {
 // By libvips. `how` is a suffix with options: ".png[interlace]".
 std::string Save(const cv::Mat& pixels, const std::string& how, const Metadata& metadata = {});
 
+// Some builds of libvips, conda-forge's among them, read GIF but cannot write it.
+bool CanSave(const std::string& how);
+
 std::string SaveBmp(const cv::Mat3b& rgb);
 
 // With its length and checksum.

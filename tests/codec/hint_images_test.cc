@@ -41,12 +41,15 @@ TEST(Trimap, EveryLosslessFormGivesTheSameMarks) {
   const cv::Mat rgb = Merged({trimap, trimap, trimap});
   const cv::Mat1b painted = trimap != 128;
   for (const std::string& file :
-       {Save(trimap, ".png"), Save(rgb, ".png"), Save(rgb, ".png[palette,dither=0]"),
-        Save(rgb, ".gif"), SaveBmp(rgb), Save(Converted(trimap, CV_16U, 257), ".png"),
-        Save(Converted(trimap, CV_16U, 1), ".png"), Save(Converted(trimap, CV_16U, 1), ".tif"),
-        Save(trimap * 0.7 + 40, ".png"), Save(Merged({trimap == 255, painted}), ".png"),
+       {Save(trimap, ".png"), Save(rgb, ".png"), Save(rgb, ".png[palette,dither=0]"), SaveBmp(rgb),
+        Save(Converted(trimap, CV_16U, 257), ".png"), Save(Converted(trimap, CV_16U, 1), ".png"),
+        Save(Converted(trimap, CV_16U, 1), ".tif"), Save(trimap * 0.7 + 40, ".png"),
+        Save(Merged({trimap == 255, painted}), ".png"),
         Save(Merged({trimap != 0, painted * 0.4}), ".png")}) {
     EXPECT_EQ(Difference(Read(file).value(), trimap), 0) << file.size();
+  }
+  if (CanSave(".gif")) {
+    EXPECT_EQ(Difference(Read(Save(rgb, ".gif")).value(), trimap), 0);
   }
 }
 

@@ -65,6 +65,7 @@ class JpegReader : public Reader {
     jpeg_set_marker_processor(&jpeg_, kExifMarker, OnMarker);
     jpeg_set_marker_processor(&jpeg_, kIccMarker, OnMarker);
     jpeg_read_header(&jpeg_, TRUE);
+    RefuseRareKinds();
     Describe();
   }
 
@@ -82,6 +83,19 @@ class JpegReader : public Reader {
   }
 
  private:
+  // libjpeg-turbo 3 accepts the headers of 12-bit and lossless files, which 2 refuses itself.
+  void RefuseRareKinds() const {
+#if JPEG_LIB_VERSION >= 70
+    const int block_side = jpeg_.min_DCT_h_scaled_size;
+#else
+    const int block_side = jpeg_.min_DCT_scaled_size;
+#endif
+    if (block_side != DCTSIZE) throw BadFile("lossless JPEG is not supported");
+    if (jpeg_.data_precision != 8) {
+      throw BadFile(std::to_string(jpeg_.data_precision) + "-bit JPEG is not supported");
+    }
+  }
+
   void Lead(RowRelay& relay, const RowSink& sink) {
     Start();
     for (cv::Range rows; !(rows = relay.Lead(strip_.rows)).empty();) ReadTo(rows.end, sink);
