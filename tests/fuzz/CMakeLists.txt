@@ -8,5 +8,5 @@ kerf_add_fuzzer(request_fuzzer any_request.cc)
 target_link_libraries(request_fuzzer PRIVATE kerf_service)
 
 find_package(ZLIB REQUIRED)
-kerf_add_fuzzer(parser_fuzzer)
+kerf_add_fuzzer(parser_fuzzer jpeg_tails.cc)
 target_link_libraries(parser_fuzzer PRIVATE kerf_command kerf_http kerf_test_support ZLIB::ZLIB)

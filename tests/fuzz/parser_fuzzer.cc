@@ -16,6 +16,7 @@
 #include "server/http/upload.h"
 #include "server/job/convert.h"
 #include "server/job/plan.h"
+#include "tests/fuzz/jpeg_tails.h"
 #include "tests/fuzz/require.h"
 #include "tests/support/scratch.h"
 
@@ -63,6 +64,7 @@ void ParseImage(const std::string& input) {
   if (!Accepted(picture.status())) return;
   Require(picture->rgb.size() == info->size, "the picture has the probed size");
   Require(picture->alpha.empty() || picture->alpha.size() == info->size, "so has its alpha");
+  if (info->format == ImageFormat::kJpeg) CheckJpegTails(file);
   CheckMarks(DecodeTrimap(file, info->size, TrimapEncoding::kShades), info->size, kUnknown);
   CheckMarks(DecodeTrimap(file, info->size, TrimapEncoding::kOpenCv), info->size, kUnknown);
   CheckMarks(DecodeMask(file, info->size), info->size, kObject);

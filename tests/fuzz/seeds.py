@@ -50,8 +50,11 @@ def png(depth, colour_type, interlaced, extras):
 
 
 def converted(suffix):
+    """A JPEG gets enough rows of blocks to be cut in two."""
+    size = (20, 72) if suffix.startswith(".jpg") else (WIDTH, HEIGHT)
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "in.png").write_bytes(saved("RGBA", "PNG"))
+        Image.frombytes("RGBA", size, random.randbytes(4 * size[0] * size[1])).save(
+            Path(folder, "in.png"))
         subprocess.run(["vips", "copy", "in.png", "out" + suffix], cwd=folder, check=True)
         return next(Path(folder).glob("out*")).read_bytes()
 
@@ -73,7 +76,9 @@ def images():
     yield saved("CMYK", "TIFF", compression="tiff_lzw")
     yield saved("RGBA", "WEBP", exif=EXIF, icc_profile=PROFILE)
     yield saved("RGB", "WEBP", lossless=True)
-    yield from map(converted, (".heic", ".avif", ".tif[tile,compression=deflate,bigtiff]"))
+    yield from map(converted, (".heic", ".avif", ".tif[tile,compression=deflate,bigtiff]",
+                               ".jpg[strip,Q=30]", ".jpg[strip,Q=30,restart-interval=3]",
+                               ".jpg[strip,Q=20,optimize-coding,subsample-mode=off]"))
 
 
 def uploads():
