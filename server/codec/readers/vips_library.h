@@ -2,6 +2,7 @@
 // double the time that every run of the command takes to start.
 #pragma once
 
+#define VIPS_DISABLE_COMPAT  // Some builds would define Rect, among other old names, as a macro.
 #include <vips/vips.h>
 
 namespace kerf {
