@@ -13,12 +13,14 @@ constexpr int kCompactSteps = 20;
 constexpr double kCompactBlur = 1;
 
 // Squared grey levels of gradient below which a surface counts as smooth.
-constexpr float kSmoothEnergy = 3.4F;
+constexpr float kSmoothEnergy = 3.5F;
 // In cells: enough to even out a texture's period, little enough to keep its border in place.
-constexpr float kTextureBlur = 0.81F;
+constexpr float kTextureBlur = 0.73F;
+constexpr float kCoarseBlur = 1.3F;
 // A whole turn from stripes one way to the other, against a factor of e in energy.
-constexpr float kAnisotropyScale = 1.8F;
-constexpr float kTextureSteps = 11.0F;
+constexpr float kAnisotropyScale = 2.1F;
+// Diffusion does the rest of the evening out.
+constexpr int kTextureSteps = 6;
 
 Planes Gradient(const cv::Mat& grey) {
   Planes gradient(2);
@@ -36,6 +38,18 @@ cv::Mat1f Blurred(const cv::Mat1f& plane, double sigma) {
   cv::Mat1f blurred;
   cv::GaussianBlur(plane, blurred, {taps, taps}, sigma);
   return blurred;
+}
+
+// The tensor of the gradient, at `size`: the logarithm of its trace, and its anisotropy.
+Planes LogTensor(const cv::Mat1b& grey, cv::Size size, float blur) {
+  Planes tensor = OuterProduct(Gradient(grey));
+  for (cv::Mat1f& plane : tensor) plane = Blurred(Resized(plane, size), blur);
+  const cv::Mat1f trace = tensor[0] + tensor[2] + kSmoothEnergy;
+  Planes coordinates(3);
+  cv::log(trace, coordinates[0]);
+  cv::divide(tensor[0] - tensor[2], trace, coordinates[1], kAnisotropyScale);
+  cv::divide(tensor[1], trace, coordinates[2], 2 * kAnisotropyScale);
+  return coordinates;
 }
 
 Planes OnPrincipalAxes(Planes features) {
@@ -68,17 +82,9 @@ Planes CompactStructureTensor(const Planes& rgb, const Context& context) {
 Planes TexturePlanes(const cv::Mat3b& detail, cv::Size size, const Context& context) {
   cv::Mat1b grey;
   cv::cvtColor(detail, grey, cv::COLOR_RGB2GRAY);
-  Planes tensor = OuterProduct(Gradient(grey));
-  for (cv::Mat1f& plane : tensor) plane = Blurred(Resized(plane, size), kTextureBlur);
-  const cv::Mat1f trace = tensor[0] + tensor[2] + kSmoothEnergy;
-  const Planes coarse = OuterProduct(Gradient(Resized(grey, size)));
-
-  Planes texture(4);
-  cv::log(trace, texture[0]);
-  cv::divide(tensor[0] - tensor[2], trace, texture[1], kAnisotropyScale);
-  cv::divide(tensor[1], trace, texture[2], 2 * kAnisotropyScale);
-  cv::log(Blurred(coarse[0] + coarse[2], kTextureBlur) + kSmoothEnergy, texture[3]);
-  Diffuse(texture, cvRound(kTextureSteps), context);
+  Planes texture = Joined(LogTensor(grey, size, kTextureBlur),
+                          LogTensor(Resized(grey, size), size, kCoarseBlur));
+  Diffuse(texture, kTextureSteps, context);
   return texture;
 }
 

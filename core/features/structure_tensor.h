@@ -10,9 +10,9 @@ namespace kerf {
 // two leading principal axes, then the outer product, diffused. Planes: xx, xy, yy.
 Planes CompactStructureTensor(const Planes& rgb, const Context& context = {});
 
-// The structure tensor of the grey gradient of `detail`, at a `size` up to four times smaller,
-// in coordinates where Euclidean distance makes sense: the logarithm of its trace, two for its
-// anisotropy, and the logarithm of the trace at the coarser scale.
+// The structure tensors of the grey gradient, at the scale of `detail` and at that of `size`, which
+// is up to twice as coarse. Each gives three planes of `size` in which Euclidean distance makes
+// sense: the logarithm of its trace, and two for its anisotropy.
 Planes TexturePlanes(const cv::Mat3b& detail, cv::Size size, const Context& context = {});
 
 }  // namespace kerf

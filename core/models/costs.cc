@@ -111,21 +111,36 @@ Costs EvaluateCosts(const Planes& features, bool quadratic, std::span<const Term
   return costs;
 }
 
-std::vector<Terms> SumTerms(const Planes& features, bool quadratic, const cv::Mat1i& component,
-                            int count) {
-  // In double: a covariance is a small difference of these large sums.
-  std::vector<Terms> sums(count);
-  const size_t dimensions = features.size();
+namespace {
+
+// With the count of features known, the loops over them unroll.
+template <size_t Dimensions>
+void AddTerms(const Planes& features, bool quadratic, const cv::Mat1i& component, Terms* sums) {
+  if constexpr (Dimensions < kMaxDimensions) {
+    if (features.size() > Dimensions)
+      return AddTerms<Dimensions + 1>(features, quadratic, component, sums);
+  }
   const std::vector<const float*> starts = Starts(features);
-  std::array<double, kMaxDimensions> x = {};
+  const int* components = component[0];
   for (size_t pixel = 0, total = component.total(); pixel < total; ++pixel) {
-    double* sum = sums[component[0][pixel]].data();
+    // In double: a covariance is a small difference of these large sums.
+    std::array<double, Dimensions> x;
+    double* sum = sums[components[pixel]].data();
     *sum++ += 1;
-    for (size_t i = 0; i < dimensions; ++i) *sum++ += x[i] = starts[i][pixel];
-    for (size_t i = 0; quadratic && i < dimensions; ++i) {
+    for (size_t i = 0; i < Dimensions; ++i) *sum++ += x[i] = starts[i][pixel];
+    if (!quadratic) continue;
+    for (size_t i = 0; i < Dimensions; ++i) {
       for (size_t j = 0; j <= i; ++j) *sum++ += x[i] * x[j];
     }
   }
+}
+
+}  // namespace
+
+std::vector<Terms> SumTerms(const Planes& features, bool quadratic, const cv::Mat1i& component,
+                            int count) {
+  std::vector<Terms> sums(count);
+  AddTerms<1>(features, quadratic, component, sums.data());
   return sums;
 }
 

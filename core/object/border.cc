@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
+#include <utility>
 
 #include "core/cut/band.h"
 #include "core/features/contrast.h"
@@ -22,21 +23,22 @@ constexpr int kHalo = 6;
 
 // Nats between neighbours of one colour. The price halves at kBandHalfPrice times the band's mean
 // contrast (to which the grain is added), and never falls below the floor's share.
-constexpr float kBandPrice = 3.0F;
-constexpr float kBandHalfPrice = 0.3F;
-constexpr float kBandGrain = 10.0F;
-constexpr float kBandFloor = 0.05F;
+constexpr float kBandPrice = 2.6F;
+constexpr float kBandHalfPrice = 0.38F;
+constexpr float kBandGrain = 13.0F;
+constexpr float kBandFloor = 0.045F;
 // Nats that hold a pixel at the band's edge to its coarser label.
-constexpr float kBandPull = 2.0F;
+constexpr float kBandPull = 1.5F;
 // The weight of colour, which falls with the cue's separation raised to kBandTrust.
-constexpr float kBandColour = 0.6F;
-constexpr float kBandTrust = 1.0F;
+constexpr float kBandColour = 0.57F;
+constexpr float kBandTrust = 0.82F;
 // Colours are learnt from cells within this distance of the border.
 constexpr float kNearCells = 8.0F;
 
 // Thin parts are sought in levels of up to this many pixels, where colour separates the sides this
 // well, among pixels with this much evidence.
 constexpr int kMostPixelsForThinParts = 400000;
+constexpr int kThinRadius = 2;
 constexpr float kThinSeparationShare = 0.8F;
 constexpr float kThinEvidence = 4.0F;
 
@@ -63,13 +65,13 @@ Cue BorderColours(const Level& grid, const cv::Mat1b& labels) {
 }
 
 // Puts in doubt the stalks and whiskers that were too thin for the coarser level: pixels of the
-// object's colour, joined to it, in strands no wider than `radius` twice over.
-void DoubtThinParts(const Level& level, const Cue& colour, int radius, cv::Mat1b& belief) {
+// object's colour, joined to it, in strands that a square of kThinRadius does not fit.
+void DoubtThinParts(const Level& level, const Cue& colour, cv::Mat1b& belief) {
   const cv::Mat1b object = belief > kUnknown;
   cv::Mat1b alike = colour.EvidenceFor(OpponentColour(level.rgb)) > kThinEvidence;
   alike &= (level.marks == kUnknown) & ~object;
   const cv::Mat1b thin =
-      alike - Morphed(Morphed(alike, cv::MORPH_OPEN, radius), cv::MORPH_DILATE, radius);
+      alike - Morphed(Morphed(alike, cv::MORPH_OPEN, kThinRadius), cv::MORPH_DILATE, kThinRadius);
   const cv::Mat1b joined = PiecesTouching(thin, Morphed(object, cv::MORPH_DILATE, 1));
   belief = cv::max(belief, Softened(joined) * 0.9);
 }
@@ -138,7 +140,10 @@ void SettleLevel(Level& level, const cv::Mat1b& belief, const Cue& colour, float
         .rowRange(rows - wider.start)
         .copyTo(settled.rowRange(rows));
   });
-  settled.copyTo(level.marks);
+  // Only now, since each strip reads its neighbours' marks.
+  context.ForEachStrip(belief.size(), [&](cv::Range rows) {
+    settled.rowRange(rows).copyTo(level.marks.rowRange(rows));
+  });
 }
 
 }  // namespace
@@ -150,7 +155,7 @@ void SettleBorder(const cv::Mat1b& labels, float smoothness, Pyramid& pyramid,
   for (size_t i = pyramid.levels.size(); i-- > 0;) {
     Level& level = pyramid.levels[i];
     if (belief.total() <= kMostPixelsForThinParts && colour.separation() >= kThinSeparationShare) {
-      DoubtThinParts(level, colour, 2, belief);
+      DoubtThinParts(level, colour, belief);
     }
     SettleLevel(level, belief, colour, smoothness, context);
     if (i > 0) belief = Double(Softened(level.marks), pyramid.levels[i - 1].rgb.size(), context);

@@ -10,59 +10,85 @@
 #include "core/object/outline.h"
 #include "core/object/pyramid.h"
 #include "core/object/scene.h"
+#include "core/object/scouts.h"
 #include "core/object/seeds.h"
 
 namespace kerf {
 namespace {
 
-constexpr double kCells = 10000;
-constexpr double kSurround = 0.15;
+constexpr double kCells = 12000;
+// Around the mask where there is no box, and again around the box, as a share of its size.
+constexpr double kSurround = 0.1;
 // The rims on either side of the outline, in cells, and the most that one cell's evidence counts.
 constexpr int kRimCells = 4;
 constexpr double kMostEvidence = 5;
 
-// The log-odds of the IoU, term by term.
-constexpr double kBase = 4.4;
+// The log odds of the IoU, term by term, from a regression on grabcut50, textures and half of
+// ecssd.
+constexpr double kBase = 7.1;
 // Each rim looks like its own side.
-constexpr double kPerInnerEvidence = 0.29;
-constexpr double kPerOuterEvidence = -0.3;
-// A result that runs along the frame, or has a ragged outline, has usually leaked.
-constexpr double kPerFrameContact = -1.0;
-constexpr double kPerRaggedness = -1.3;
+constexpr double kPerInnerEvidence = 0.25;
+constexpr double kPerOuterEvidence = -0.21;
+// Fresh scouts find the same object.
+constexpr double kPerLogDissent = -0.47;
+constexpr double kLeastDissent = 0.02;
+// A result that runs along the frame, is ragged, or fills its own extent has usually leaked.
+constexpr double kPerFrameContact = -0.53;
+constexpr double kPerRaggedness = -2.15;
+constexpr double kPerSquareness = -1.9;
 // The less the hints left open beside the object's size, the less can be wrong.
-constexpr double kPerLogFill = 0.5;
+constexpr double kPerLogFill = 0.51;
 
-cv::Mat1f EvidenceOfOwnModels(const Pyramid& pyramid, const cv::Mat1b& labels,
-                              const Context& context) {
-  std::vector<Cue> cues = Cues(Observe(pyramid, context), kUsualComponents);
-  const Samples samples = SampleSides(PlainSeeds(labels));
-  for (Cue& cue : cues) cue.Refit(samples);
-  const cv::Mat1f evidence = cues[kColourCue].gain() + cues[kTextureCue].gain();
-  return cv::Mat1f(cv::max(cv::min(evidence, kMostEvidence), -kMostEvidence));
+cv::Rect Surrounded(cv::Rect area, cv::Size size) {
+  return Grown(area, cvCeil(kSurround * std::sqrt(area.area())), size);
+}
+
+double OddsFromRims(const Scene& scene, const cv::Mat1b& labels) {
+  const Samples samples = SampleSides(labels);
+  cv::Mat1f evidence(labels.size(), 0.0F);
+  for (Cue& cue : Cues(scene, kUsualComponents)) {
+    cue.Refit(samples);
+    evidence += cue.gain();
+  }
+  evidence = cv::max(cv::min(evidence, kMostEvidence), -kMostEvidence);
+  cv::Mat1b shrunk, grown;
+  cv::erode(labels, shrunk, {}, {-1, -1}, kRimCells);
+  cv::dilate(labels, grown, {}, {-1, -1}, kRimCells);
+  return kPerInnerEvidence * cv::mean(evidence, labels - shrunk)[0] +
+         kPerOuterEvidence * cv::mean(evidence, grown - labels)[0];
+}
+
+double OddsFromScouts(const Scene& scene, const cv::Mat1b& labels, cv::Rect2f box,
+                      const Context& context) {
+  cv::Mat1b marks(labels.size(), kBackground);
+  marks(cv::Rect(box) & cv::Rect({}, marks.size())) = kUnknown;
+  const cv::Mat1f vote = SendScouts(scene, marks, box, true, context).vote;
+  const double area = cv::countNonZero(labels);
+  const double shared = cv::mean(vote, labels)[0] * area;
+  const double overlap = shared / (area + cv::sum(vote)[0] - shared + 1);
+  return kPerLogDissent * std::log(1 - overlap + kLeastDissent);
 }
 
 }  // namespace
 
-double EstimateConfidence(const cv::Mat3b& rgb, const cv::Mat1b& mask, cv::Rect /*box*/,
+double EstimateConfidence(const cv::Mat3b& rgb, const cv::Mat1b& mask, cv::Rect box,
                           int unknown_pixels, const Context& context) {
   if (unknown_pixels == 0) return 1;
   const cv::Rect extent = Extent(mask, kObject);
   if (extent.empty()) return 0;
-  const cv::Rect crop = Grown(extent, cvCeil(kSurround * std::sqrt(extent.area())), mask.size());
-  const Pyramid pyramid = BuildPyramid(rgb, mask, crop, kCells, context);
+  if (box.empty()) box = Surrounded(extent, mask.size());
+  const Pyramid pyramid = BuildPyramid(rgb, mask, Surrounded(box, mask.size()), kCells, context);
+  const Scene scene = Observe(pyramid, context);
   const cv::Mat1b labels = pyramid.OnGrid(mask);
-  const cv::Mat1f evidence = EvidenceOfOwnModels(pyramid, labels, context);
 
-  cv::Mat1b shrunk, grown;
-  cv::erode(labels, shrunk, {}, {-1, -1}, kRimCells);
-  cv::dilate(labels, grown, {}, {-1, -1}, kRimCells);
   const double area = cv::countNonZero(labels) + 1;
-  const double size = std::sqrt(area);
+  const double side = std::sqrt(area);
   const double odds =
-      kBase + kPerInnerEvidence * cv::mean(evidence, labels - shrunk)[0] +
-      kPerOuterEvidence * cv::mean(evidence, grown - labels)[0] +
-      kPerFrameContact * cv::countNonZero(labels & FrameCells(labels.size())) / size +
-      kPerRaggedness * std::log1p(Outline(labels).Length() / size) +
+      kBase + OddsFromRims(scene, labels) +
+      OddsFromScouts(scene, labels, pyramid.OnGrid(box), context) +
+      kPerFrameContact * cv::countNonZero(labels & FrameCells(labels.size())) / side +
+      kPerRaggedness * std::log1p(Outline(labels).Length() / side) +
+      kPerSquareness * std::min(1.0, area / pyramid.OnGrid(extent).area()) +
       kPerLogFill * std::log(area * std::pow(pyramid.CellSide(), 2) / unknown_pixels);
   return 1 / (1 + std::exp(-odds));
 }

@@ -14,38 +14,58 @@ namespace kerf {
 namespace {
 
 // No correction reaches further from its strokes than this share of the object's size.
-constexpr float kFurthestReach = 0.51F;
+constexpr float kFurthestReach = 0.37F;
 constexpr float kCorrectionCells = 14000.0F;
+// How far settling may move a border.
+constexpr int kSettlingCells = 2;
+
+// An image of the given size, made a strip at a time so that a large one can be interrupted.
+template <class Rows>
+cv::Mat1b ByStrips(cv::Size size, const Context& context, const Rows& make) {
+  cv::Mat1b image(size);
+  context.ForEachStrip(size, [&](cv::Range rows) { make(rows).copyTo(image.rowRange(rows)); });
+  return image;
+}
 
 // Grows `side` in `mask` from the marks of that side which it contradicts. Adding background is
-// adding object with the two swapped, so within the crop `side` is always called kObject.
+// adding object with the two swapped, so in the pyramid `side` is always called kObject.
 Labelling Spread(uint8_t side, const cv::Mat3b& rgb, const cv::Mat1b& marks, int reach,
                  const ObjectOptions& options, const Context& context, cv::Mat1b& mask) {
   const uint8_t other = 255 - side;
-  cv::Mat1b strokes = marks == side;
-  strokes &= mask == other;
+  cv::Mat1b strokes = ByStrips(mask.size(), context, [&](cv::Range rows) {
+    return cv::Mat1b((marks.rowRange(rows) == side) & (mask.rowRange(rows) == other));
+  });
   const cv::Rect extent = Extent(strokes, 255);
   if (extent.empty()) return {};
   const cv::Rect crop = Grown(extent, reach, mask.size());
+  cv::Mat1b cropped = mask(crop);
 
   cv::Mat1b open(mask.size());
-  open(crop) = kUnknown;
-  open(crop).setTo(kBackground, marks(crop) == other);
-  // The other side's own contradicting marks stay as they are, for its turn.
-  open(crop).setTo(kObject, (mask(crop) == side) | strokes(crop));
+  context.ForEachStrip(crop.size(), [&](cv::Range rows) {
+    cropped.rowRange(rows).setTo(side, strokes(crop).rowRange(rows));
+    cv::Mat1b strip = open(crop).rowRange(rows);
+    strip = kUnknown;
+    strip.setTo(kBackground, marks(crop).rowRange(rows) == other);
+    strip.setTo(kObject, cropped.rowRange(rows) == side);
+  });
   Pyramid pyramid = BuildPyramid(rgb, open, crop, kCorrectionCells, context);
   const cv::Mat1b stroke_cells = pyramid.Touched(strokes, context);
+  strokes.release();
   pyramid.grid.marks.setTo(kObject, stroke_cells);
 
   Energy energy =
       CorrectionEnergy(Observe(pyramid, context), pyramid.grid.marks, stroke_cells, options);
   Labelling cut = MinimiseInView(energy, pyramid, options.max_iterations, context);
-  cv::Mat1b changed =
-      PiecesTouching((cut.labels & (energy.marks != kObject)) | stroke_cells, stroke_cells);
-  cv::dilate(changed, changed, {}, {-1, -1}, 2);
   SettleBorder(cut.labels, options.smoothness, pyramid, context);
-  mask(crop).setTo(side, open(crop) & (Resized(changed, crop.size()) > 127));
-  mask(crop).setTo(side, strokes(crop));
+
+  // Settling touched up the whole border, of which only the new part is wanted.
+  const cv::Mat1b gained = cut.labels & (energy.marks != kObject);
+  cv::Mat1b near = PiecesTouching(gained | stroke_cells, stroke_cells);
+  cv::dilate(near, near, {}, {-1, -1}, kSettlingCells);
+  near = Resized(near, crop.size());
+  context.ForEachStrip(crop.size(), [&](cv::Range rows) {
+    cropped.rowRange(rows).setTo(side, open(crop).rowRange(rows) & (near.rowRange(rows) > 127));
+  });
   return cut;
 }
 
@@ -53,10 +73,12 @@ Labelling Spread(uint8_t side, const cv::Mat3b& rgb, const cv::Mat1b& marks, int
 
 Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Marks& marks,
                   const ObjectOptions& options, const Context& context) {
+  cv::Mat1b mask = ByStrips(earlier_mask.size(), context, [&](cv::Range rows) {
+    return cv::Mat1b(earlier_mask.rowRange(rows) != 0);
+  });
   // The box and transparency trim the mask, and mean no more than that.
-  cv::Mat1b mask = earlier_mask != 0;
-  if (!marks.box.empty()) ClearOutside(marks.box, mask);
-  if (!picture.alpha.empty()) mask &= picture.alpha != 0;
+  if (!marks.box.empty()) ClearOutside(marks.box, mask, context);
+  ClearTransparent(picture.alpha, mask, context);
 
   cv::Rect object = Extent(mask, kObject) | marks.box;
   if (object.empty()) object = cv::Rect(cv::Point(), mask.size());

@@ -33,37 +33,37 @@ struct Expectations {
   float bias;
 };
 
-constexpr Expectations kInBox = {.centre_weight = 1.0F,
-                                 .centre_level = 0.38F,
-                                 .seclusion_weight = 0.33F,
-                                 .seclusion_level = 1.2F,
-                                 .frame_doubt = 4.6F,
-                                 .colour_promise = 0.11F,
+constexpr Expectations kInBox = {.centre_weight = 0.9F,
+                                 .centre_level = 0.41F,
+                                 .seclusion_weight = 0.36F,
+                                 .seclusion_level = 1.1F,
+                                 .frame_doubt = 4.2F,
+                                 .colour_promise = 0.1F,
                                  .texture_promise = 0.29F,
-                                 .foreign_weight = 0.96F,
-                                 .frame_price = 0.95F,
-                                 .bias = -0.18F};
+                                 .foreign_weight = 0.76F,
+                                 .frame_price = 1.2F,
+                                 .bias = -0.23F};
 constexpr Expectations kInFrame = {.centre_weight = 1.6F,
-                                   .centre_level = 0.54F,
-                                   .seclusion_weight = 0.6F,
-                                   .seclusion_level = 0.98F,
-                                   .frame_doubt = 0.38F,
-                                   .colour_promise = 0.11F,
-                                   .texture_promise = 0.2F,
-                                   .foreign_weight = 0.63F,
-                                   .frame_price = 6.3F,
-                                   .bias = -1.19F};
+                                   .centre_level = 0.53F,
+                                   .seclusion_weight = 0.52F,
+                                   .seclusion_level = 0.97F,
+                                   .frame_doubt = 0.41F,
+                                   .colour_promise = 0.09F,
+                                   .texture_promise = 0.24F,
+                                   .foreign_weight = 0.79F,
+                                   .frame_price = 8.5F,
+                                   .bias = -1.24F};
 
 // Objects reach into corners more often than an ellipse does.
-constexpr float kCornerRelief = 0.98F;
+constexpr float kCornerRelief = 1.0F;
 // The cost of a step over smooth ground.
-constexpr float kSeclusionPerCell = 0.0038F;
+constexpr float kSeclusionPerCell = 0.0042F;
 // Of the usual distance: keeps the logarithm finite at the outside.
-constexpr float kSeclusionFloor = 0.16F;
+constexpr float kSeclusionFloor = 0.14F;
 // With less of the frame than this marked as background, all of it has to stand for the outside.
 constexpr float kEnoughOutside = 0.18F;
 // The misfit at which a colour starts to count as foreign; at twice this it fully does.
-constexpr float kForeignMisfit = 7.5F;
+constexpr float kForeignMisfit = 7.9F;
 constexpr int kOutsideSamples = 600;
 
 cv::Mat1f Centrality(cv::Size size, cv::Rect2f box) {

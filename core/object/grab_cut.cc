@@ -10,8 +10,8 @@
 namespace kerf {
 namespace {
 
-// A side is sampled in proportion to the grid's width: about a thousand cells of 128 x 128.
-constexpr float kSamplesPerRoot = 8.0F;
+// A side is sampled in proportion to the grid's width: some 800 cells of 128 x 128.
+constexpr float kSamplesPerRoot = 6.0F;
 // Zhang et al.'s sigma: stop once a round's squared change in KL is this share of the first's.
 constexpr float kKlSettled = 0.0001F;
 // After a good start the first change is itself tiny, so also stop when this share of the

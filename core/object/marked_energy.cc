@@ -34,17 +34,17 @@ struct Nearness {
 };
 
 // Strokes, which are far apart.
-constexpr Nearness kSparse = {.per_cell = 0.016F,
-                              .path_weight = 1.3F,
-                              .path_floor = 0.84F,
-                              .line_weight = 0.5F,
-                              .line_floor = 0.84F,
-                              .frame_path = 2.9F,
-                              .frame_line = 9.0F,
-                              .bias = -0.34F,
+constexpr Nearness kSparse = {.per_cell = 0.012F,
+                              .path_weight = 1.4F,
+                              .path_floor = 0.74F,
+                              .line_weight = 0.36F,
+                              .line_floor = 0.72F,
+                              .frame_path = 3.0F,
+                              .frame_line = 8.1F,
+                              .bias = -0.55F,
                               .object_seed = 1.8F,
-                              .background_seed = 2.0F,
-                              .border_price = 7.0F};
+                              .background_seed = 2.4F,
+                              .border_price = 6.4F};
 // A trimap that leaves only a band unknown.
 constexpr Nearness kDense = {.per_cell = 0.016F,
                              .path_weight = 2.8F,
@@ -59,27 +59,27 @@ constexpr Nearness kDense = {.per_cell = 0.016F,
                              .border_price = 6.6F};
 // A correction, which has only itself to go by.
 constexpr Nearness kCorrecting = {.per_cell = 0.057F,
-                                  .path_weight = 1.0F,
-                                  .path_floor = 1.9F,
-                                  .line_weight = 0.41F,
+                                  .path_weight = 0.72F,
+                                  .path_floor = 2.0F,
+                                  .line_weight = 0.33F,
                                   .line_floor = 1.1F,
-                                  .frame_path = 0.79F,
-                                  .frame_line = 2.6F,
-                                  .bias = 0.01F,
-                                  .object_seed = 2.4F,
+                                  .frame_path = 1.0F,
+                                  .frame_line = 2.0F,
+                                  .bias = -0.29F,
+                                  .object_seed = 3.2F,
                                   .background_seed = 0.49F,
-                                  .border_price = 5.9F};
+                                  .border_price = 5.6F};
 
 // Marks that cover this share of the grid are a trimap rather than strokes.
 constexpr double kDenseShare = 0.4;
 
 // A correction made far from the earlier border means a large mistake. Its reach is that distance
 // plus kLeastReach cells, and a cell loses kFading nats for each factor of e beyond it.
-constexpr float kLeastReach = 6.7F;
-constexpr float kFading = 1.3F;
+constexpr float kLeastReach = 5.5F;
+constexpr float kFading = 1.2F;
 // The weight of resembling the earlier object as a whole.
-constexpr float kEarlierLook = 0.31F;
-constexpr float kCorrectionCues = 0.91F;
+constexpr float kEarlierLook = 0.28F;
+constexpr float kCorrectionCues = 1.0F;
 
 cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) {
   cv::Mat1f ratio;

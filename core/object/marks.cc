@@ -78,7 +78,14 @@ cv::Rect WholePixels(const cv::Rect2d& box) {
 
 // The trimap and the strokes alone.
 cv::Mat1b DrawnMarks(cv::Size size, const Hints& hints, const Context& context) {
-  cv::Mat1b trimap = hints.trimap.empty() ? cv::Mat1b(size, kUnknown) : hints.trimap.clone();
+  cv::Mat1b trimap(size);
+  context.ForEachStrip(size, [&](cv::Range rows) {
+    if (hints.trimap.empty()) {
+      trimap.rowRange(rows) = kUnknown;
+    } else {
+      hints.trimap.rowRange(rows).copyTo(trimap.rowRange(rows));
+    }
+  });
   PaintStrokes(hints.strokes, trimap, context);
   return trimap;
 }
@@ -121,13 +128,9 @@ Marks ResolveMarks(const Picture& picture, const Hints& hints, const Context& co
     if (!hints.trimap.empty() || !hints.strokes.empty()) {
       marks.box = BoxAroundMarks(marks.box, marks.trimap);
     }
-    ClearOutside(marks.box, marks.trimap);
+    ClearOutside(marks.box, marks.trimap, context);
   }
-  if (!picture.alpha.empty()) {
-    context.ForEachStrip(size, [&](cv::Range rows) {
-      marks.trimap.rowRange(rows).setTo(kBackground, picture.alpha.rowRange(rows) == 0);
-    });
-  }
+  ClearTransparent(picture.alpha, marks.trimap, context);
   return marks;
 }
 
@@ -171,11 +174,20 @@ cv::Rect Extent(const cv::Mat1b& trimap, uint8_t mark) {
   return extent;
 }
 
-void ClearOutside(cv::Rect box, cv::Mat1b& trimap) {
-  trimap.rowRange(0, box.y) = kBackground;
-  trimap.rowRange(box.br().y, trimap.rows) = kBackground;
-  trimap.colRange(0, box.x) = kBackground;
-  trimap.colRange(box.br().x, trimap.cols) = kBackground;
+void ClearOutside(cv::Rect box, cv::Mat1b& trimap, const Context& context) {
+  context.ForEachStrip(trimap.size(), [&](cv::Range rows) {
+    for (int y = rows.start; y < rows.end; ++y) {
+      const bool is_level = y >= box.y && y < box.br().y;
+      std::fill(trimap[y], trimap[y] + box.x, kBackground);
+      std::fill(trimap[y] + (is_level ? box.br().x : box.x), trimap[y] + trimap.cols, kBackground);
+    }
+  });
+}
+
+void ClearTransparent(const cv::Mat1b& alpha, cv::Mat1b& trimap, const Context& context) {
+  context.ForEachStrip(alpha.size(), [&](cv::Range rows) {
+    trimap.rowRange(rows).setTo(kBackground, alpha.rowRange(rows) == 0);
+  });
 }
 
 }  // namespace kerf

@@ -34,6 +34,8 @@ cv::Mat1b ShrinkMarks(const cv::Mat1b& trimap, cv::Size size);
 cv::Rect Extent(const cv::Mat1b& trimap, uint8_t mark);
 
 // Makes background of all but the box.
-void ClearOutside(cv::Rect box, cv::Mat1b& trimap);
+void ClearOutside(cv::Rect box, cv::Mat1b& trimap, const Context& context);
+// Makes background of what `alpha`, which may be empty, hides.
+void ClearTransparent(const cv::Mat1b& alpha, cv::Mat1b& trimap, const Context& context);
 
 }  // namespace kerf

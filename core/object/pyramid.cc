@@ -1,6 +1,7 @@
 #include "core/object/pyramid.h"
 
 #include <cmath>
+#include <opencv2/core.hpp>
 
 #include "core/features/resample.h"
 #include "core/object/marks.h"
@@ -23,7 +24,11 @@ cv::Mat1b Pyramid::OnGrid(const cv::Mat1b& mask) const {
 }
 
 cv::Mat1b Pyramid::Touched(const cv::Mat1b& mask, const Context& context) const {
-  cv::Mat1b marks = mask(crop) | kUnknown;
+  // As a trimap with no background, whose marks no halving loses.
+  cv::Mat1b marks(crop.size());
+  context.ForEachStrip(crop.size(), [&](cv::Range rows) {
+    cv::bitwise_or(mask(crop).rowRange(rows), kUnknown, marks.rowRange(rows));
+  });
   for (size_t level = 1; level < levels.size(); ++level) marks = HalveMarks(marks, context);
   return ShrinkMarks(marks, grid.rgb.size()) == kObject;
 }

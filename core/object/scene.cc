@@ -13,33 +13,33 @@ namespace kerf {
 namespace {
 
 // Squared contrasts that count as mere grain.
-constexpr float kColourGrain = 2.1F;
-constexpr float kTextureGrain = 0.042F;
+constexpr float kColourGrain = 1.9F;
+constexpr float kTextureGrain = 0.037F;
 // An edge is measured against this blend of its surroundings' contrast and the whole picture's,
 // so that foliage does not outshine a faint outline.
-constexpr float kSurroundShare = 0.94F;
+constexpr float kSurroundShare = 0.98F;
 constexpr int kSurroundCells = 9;
 // Texture's share in an edge, against colour's 1.
-constexpr float kTextureEdges = 0.17F;
+constexpr float kTextureEdges = 0.16F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.77F;
-constexpr float kPriceFloor = 0.0079F;
+constexpr float kHalfPriceContrast = 0.85F;
+constexpr float kPriceFloor = 0.0087F;
 // Contrast that a path crosses for nothing.
-constexpr float kFreeContrast = 0.36F;
+constexpr float kFreeContrast = 0.34F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 17.0F;
-constexpr float kHueRidge = 6.6F;
-constexpr float kTextureRidge = 0.026F;
+constexpr float kBrightnessRidge = 13.0F;
+constexpr float kHueRidge = 6.3F;
+constexpr float kTextureRidge = 0.019F;
 
 // See CueWeighting.
-constexpr float kColourWeight = 1.4F;
-constexpr float kColourKnee = 2.2F;
-constexpr float kColourTrust = 0.69F;
+constexpr float kColourWeight = 1.6F;
+constexpr float kColourKnee = 1.6F;
+constexpr float kColourTrust = 0.72F;
 constexpr float kTextureWeight = 1.3F;
-constexpr float kTextureKnee = 4.1F;
-constexpr float kTextureTrust = 0.71F;
+constexpr float kTextureKnee = 4.8F;
+constexpr float kTextureTrust = 0.81F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);

@@ -24,8 +24,8 @@ Scene Observe(const Pyramid& pyramid, const Context& context);
 // The same at half the resolution.
 Scene Halved(const Scene& scene);
 
-// Components a side where the caller has no say.
-inline constexpr int kUsualComponents = 5;
+// Components a side where the caller has no say. The kernel takes them four at a time.
+inline constexpr int kUsualComponents = 4;
 
 Cue ColourCue(const Planes& colour, int components);
 

@@ -6,6 +6,8 @@
 #include <opencv2/core.hpp>
 #include <vector>
 
+#include "core/features/resample.h"
+#include "core/object/enclosure.h"
 #include "core/object/grab_cut.h"
 #include "core/object/hints.h"
 #include "core/object/marks.h"
@@ -30,17 +32,15 @@ struct Scout {
 
 // A small object, a middling one and a large one; one told by colour alone, and one by texture;
 // and a large and a small one told mostly by colour.
-// clang-format off
 constexpr std::array<Scout, 7> kScouts = {{
-    {0.094F, 0.47F, -0.13F, 3.4F, 1.0F, 1.1F},
-    {0.2F, 0.27F, 0.05F, 6.6F, 1.4F, 1.2F},
-    {0.7F, 0.097F, 1.02F, 7.2F, 1.6F, 1.4F},
-    {0.31F, 0.23F, 0.58F, 3.3F, 0.94F, 0.094F},
-    {0.63F, 0.24F, 0.65F, 2.0F, 0.14F, 1.2F},
-    {0.55F, 0.15F, 0.9F, 2.5F, 1.0F, 0.3F},
-    {0.3F, 0.4F, 0.1F, 4.0F, 1.2F, 0.3F},
+    {0.086F, 0.45F, -0.23F, 3.7F, 1.2F, 1.3F},
+    {0.19F, 0.26F, 0.0F, 7.9F, 1.5F, 1.1F},
+    {0.68F, 0.11F, 1.02F, 9.6F, 1.6F, 1.5F},
+    {0.28F, 0.26F, 0.8F, 3.1F, 1.1F, 0.097F},
+    {0.61F, 0.27F, 0.54F, 2.2F, 0.13F, 1.3F},
+    {0.62F, 0.15F, 0.88F, 1.7F, 0.8F, 0.35F},
+    {0.33F, 0.41F, 0.02F, 3.5F, 1.2F, 0.27F},
 }};
-// clang-format on
 constexpr int kScoutRounds = 3;
 // A piece under this share of the largest is clutter.
 constexpr float kScoutPieceShare = 0.2F;
@@ -60,31 +60,31 @@ struct Merits {
   float off_centre;
   // And leaving foreign colours to the background.
   float foreign_left;
-  // And spanning less of the box, side to side, than `least_span`.
+  // And spanning less of the box, one way or the other, than `least_span`.
   float shortfall;
   float least_span;
 };
 
-constexpr Merits kBoxMerits = {.colour_separation = 9.2F,
+constexpr Merits kBoxMerits = {.colour_separation = 12.0F,
                                .texture_separation = 1.3F,
-                               .agreement = 22.0F,
+                               .agreement = 23.0F,
                                .centrality = 18.0F,
-                               .dear_outline = 32.0F,
-                               .squareness = 7.5F,
-                               .off_centre = 7.7F,
-                               .foreign_left = 9.4F,
-                               .shortfall = 46.0F,
-                               .least_span = 0.63F};
-constexpr Merits kFrameMerits = {.colour_separation = 13.0F,
-                                 .texture_separation = 2.1F,
-                                 .agreement = 14.0F,
-                                 .centrality = 22.0F,
-                                 .dear_outline = 22.0F,
-                                 .squareness = 8.1F,
-                                 .off_centre = 2.3F,
-                                 .foreign_left = 9.4F,
-                                 .shortfall = 29.0F,
-                                 .least_span = 0.24F};
+                               .dear_outline = 43.0F,
+                               .squareness = 6.4F,
+                               .off_centre = 7.4F,
+                               .foreign_left = 8.6F,
+                               .shortfall = 35.0F,
+                               .least_span = 0.75F};
+constexpr Merits kFrameMerits = {.colour_separation = 15.0F,
+                                 .texture_separation = 2.6F,
+                                 .agreement = 10.0F,
+                                 .centrality = 24.0F,
+                                 .dear_outline = 21.0F,
+                                 .squareness = 7.8F,
+                                 .off_centre = 1.7F,
+                                 .foreign_left = 7.7F,
+                                 .shortfall = 25.0F,
+                                 .least_span = 0.21F};
 
 struct Report {
   cv::Mat1b labels;
@@ -108,9 +108,11 @@ Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& 
   const double area = cv::countNonZero(labels);
   if (area == 0) return {};
   const cv::Rect extent = Extent(labels, kObject);
-  const float span = std::sqrt(extent.area() / enclosure.box.area());
-  return {labels, merits.colour_separation * energy.cues[kColourCue].separation() +
-                      merits.texture_separation * energy.cues[kTextureCue].separation() +
+  const float span =
+      std::min(extent.width / enclosure.box.width, extent.height / enclosure.box.height);
+  const float colour = energy.cues[kColourCue].separation();
+  const float texture = energy.cues[kTextureCue].separation();
+  return {labels, merits.colour_separation * colour + merits.texture_separation * texture +
                       merits.centrality * cv::mean(enclosure.centrality, labels)[0] -
                       merits.dear_outline * Outline(labels).Mean(prices) -
                       merits.squareness * area / extent.area() -
@@ -124,17 +126,15 @@ double Overlap(const cv::Mat1b& first, const cv::Mat1b& second) {
   return static_cast<double>(cv::countNonZero(first & second)) / cv::countNonZero(first | second);
 }
 
-}  // namespace
-
-cv::Mat1f ScoutsVote(const Scene& scene, const Enclosure& enclosure, const Context& context) {
+cv::Mat1f Vote(const Scene& scene, const Enclosure& enclosure, const Context& context) {
   const Merits merits = enclosure.is_drawn ? kBoxMerits : kFrameMerits;
   const Contrasts prices = BorderPrices(scene, 1);
   const std::vector<Cue> cues = Cues(scene, kUsualComponents);
-  std::vector<Report> reports;
-  for (const Scout& scout : kScouts) {
-    Report report = Explore(scout, enclosure, prices, cues, merits, context);
-    if (!report.labels.empty()) reports.push_back(std::move(report));
-  }
+  std::vector<Report> reports(kScouts.size());
+  context.ForEach(std::ssize(reports), [&](int i) {
+    reports[i] = Explore(kScouts[i], enclosure, prices, cues, merits, context);
+  });
+  std::erase_if(reports, [](const Report& report) { return report.labels.empty(); });
 
   double best = -HUGE_VAL;
   for (Report& report : reports) {
@@ -144,15 +144,28 @@ cv::Mat1f ScoutsVote(const Scene& scene, const Enclosure& enclosure, const Conte
     best = std::max(best, report.merit);
   }
 
-  cv::Mat1f vote(enclosure.marks.size(), 0.0F);
   double total = 0;
+  for (const Report& report : reports) total += std::exp(report.merit - best);
+  cv::Mat1f vote(enclosure.marks.size(), 0.0F);
   for (const Report& report : reports) {
-    const double weight = std::exp(report.merit - best);
-    cv::add(vote, weight, vote, report.labels);
-    total += weight;
+    cv::add(vote, std::exp(report.merit - best) / total, vote, report.labels);
   }
-  if (total > 0) vote /= total;
   return vote;
+}
+
+}  // namespace
+
+Survey SendScouts(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn,
+                  const Context& context) {
+  const Scene coarse = Halved(scene);
+  const cv::Size half = HalfOf(marks.size());
+  const float across = static_cast<float>(half.width) / marks.cols;
+  const float down = static_cast<float>(half.height) / marks.rows;
+  const Enclosure enclosure =
+      Enclose(coarse, HalveMarks(marks, context),
+              {box.x * across, box.y * down, box.width * across, box.height * down}, is_drawn);
+  return {Resized(Vote(coarse, enclosure, context), marks.size()),
+          Resized(enclosure.prior, marks.size())};
 }
 
 }  // namespace kerf

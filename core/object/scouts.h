@@ -5,12 +5,20 @@
 #include <opencv2/core/mat.hpp>
 
 #include "core/context.h"
-#include "core/object/enclosure.h"
 #include "core/object/scene.h"
 
 namespace kerf {
 
-// For each cell, the share of the vote that calls it object.
-cv::Mat1f ScoutsVote(const Scene& scene, const Enclosure& enclosure, const Context& context);
+// Both have the size of the marks.
+struct Survey {
+  // The share of the vote that calls each cell object.
+  cv::Mat1f vote;
+  // What the scouts assumed each cell gains by being object.
+  cv::Mat1f prior;
+};
+
+// `box` is in cells, and is either drawn by somebody or merely the picture's frame.
+Survey SendScouts(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn,
+                  const Context& context);
 
 }  // namespace kerf

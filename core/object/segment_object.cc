@@ -1,11 +1,12 @@
 #include "core/object/segment_object.h"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <opencv2/imgproc.hpp>
 #include <optional>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "core/models/costs.h"
 #include "core/object/auto_energies.h"
 #include "core/object/backdrop.h"
@@ -17,6 +18,7 @@
 #include "core/object/paper_energies.h"
 #include "core/object/pyramid.h"
 #include "core/object/telemetry.h"
+#include "core/range.h"
 
 namespace kerf {
 namespace {
@@ -26,7 +28,10 @@ constexpr float kAutoCells = 22000.0F;
 constexpr float kBackdropCells = 110000.0F;
 constexpr float kPaperCells = 100000.0F;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
-constexpr float kMargin = 0.095F;
+constexpr float kMargin = 0.11F;
+
+// Keeps the prices of a cell's borders far below kPinnedGain.
+constexpr double kMaxSmoothness = 100;
 
 bool HasObjectMarks(const Pyramid& pyramid) { return !Extent(pyramid.grid.marks, kObject).empty(); }
 
@@ -78,17 +83,11 @@ Labelling CutOut(const Picture& picture, const Marks& marks, cv::Rect open,
 }  // namespace
 
 absl::Status ObjectOptions::Validate() const {
-  const auto refuse = [](const char* name, double value, const char* range) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s is %g, but must be %s", name, value, range));
-  };
-  if (max_iterations < 1) return refuse("max_iterations", max_iterations, "at least 1");
-  if (components < 1 || components > kMaxComponents)
-    return refuse("components", components, "1 to 8");
-  if (std::isnan(smoothness) || smoothness < 0 || smoothness > 100) {
-    return refuse("smoothness", smoothness, "0 to 100");
-  }
-  return absl::OkStatus();
+  absl::Status status =
+      CheckRange("max_iterations", max_iterations, 1, std::numeric_limits<int>::max());
+  status.Update(CheckRange("components", components, 1, kMaxComponents));
+  status.Update(CheckRange("smoothness", smoothness, 0, kMaxSmoothness));
+  return status;
 }
 
 absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& hints,
@@ -99,7 +98,9 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
 
   Marks marks = ResolveMarks(picture, hints, context);
   const cv::Rect open = Extent(marks.trimap, kUnknown);
-  int unknown = options.want_confidence ? cv::countNonZero(marks.trimap == kUnknown) : 0;
+  int unknown = options.want_confidence && !open.empty()
+                    ? cv::countNonZero(marks.trimap(open) == kUnknown)
+                    : 0;
   Labelling cut = {.labels = {}, .gain = {}, .stop_reason = StopReason::kNothingToSolve};
   if (!hints.earlier_mask.empty()) {
     cut = Correct(picture, hints.earlier_mask, marks, options, context);
@@ -121,13 +122,15 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
 }
 
 int64_t ObjectMemoryBytes(cv::Size size, const ObjectOptions& options) {
-  // The trimap that becomes the mask, the pyramid's third, and a level's belief and labels.
-  constexpr int64_t kBytesPerPixel = 5;
-  // Features, costs and the solver's arcs; or a band that fills a strip.
+  // At worst, in a correction: the marks, the mask, the pyramid, and a level's belief and labels.
+  constexpr int64_t kBytesPerPixel = 7;
+  // Features, costs and the solver's arcs, on the finest grid that the method may use.
   constexpr int64_t kBytesPerCell = 400;
-  const int64_t pixels = static_cast<int64_t>(size.width) * size.height;
-  const double cells = options.method == ObjectMethod::kAuto ? 4 * kAutoCells : kPaperCells;
-  return kBytesPerPixel * pixels + kBytesPerCell * std::min(pixels, static_cast<int64_t>(cells));
+  constexpr int64_t kFixedBytes = 1 << 18;
+  const int64_t pixels = int64_t{size.width} * size.height;
+  const double cells = options.method == ObjectMethod::kAuto ? kBackdropCells : kPaperCells;
+  return kFixedBytes + kBytesPerPixel * pixels +
+         kBytesPerCell * std::min(pixels, static_cast<int64_t>(cells));
 }
 
 }  // namespace kerf
