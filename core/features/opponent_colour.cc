@@ -11,10 +11,10 @@ HWY_BEFORE_NAMESPACE();
 namespace kerf::HWY_NAMESPACE {
 
 // Added to the brightness before dividing by it, since dark pixels' hues are mostly noise.
-constexpr float kDarkness = 92.0F;
+constexpr float kDarkness = 97.0F;
 // Against brightness, at mid-grey. Hue tells objects apart better, but varies less.
-constexpr float kRedGreenScale = 1.3F;
-constexpr float kYellowBlueScale = 2.1F;
+constexpr float kRedGreenScale = 1.4F;
+constexpr float kYellowBlueScale = 2.2F;
 
 void OpponentRow(const cv::Mat3b& rgb, int y, Planes& colour) {
   ForEachVector<float>(rgb.cols, [&](auto d, int x) HWY_ATTR {

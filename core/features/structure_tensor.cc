@@ -13,10 +13,10 @@ constexpr int kCompactSteps = 20;
 constexpr double kCompactBlur = 1;
 
 // Squared grey levels of gradient below which a surface counts as smooth.
-constexpr float kSmoothEnergy = 3.5F;
+constexpr float kSmoothEnergy = 3.6F;
 // In cells: enough to even out a texture's period, little enough to keep its border in place.
-constexpr float kTextureBlur = 0.73F;
-constexpr float kCoarseBlur = 1.3F;
+constexpr float kTextureBlur = 0.62F;
+constexpr float kCoarseBlur = 1.1F;
 // A whole turn from stripes one way to the other, against a factor of e in energy.
 constexpr float kAnisotropyScale = 2.1F;
 // Diffusion does the rest of the evening out.

@@ -107,13 +107,24 @@ cv::Mat1f SharpSteps(const Planes& colour, int direction) {
   return cv::Mat1f(cv::max(squares - cv::max(shared, 0) * (kSoftness / 2), 0) / lengths);
 }
 
-// How far each cell's colour is from the backdrop's.
-cv::Mat3f Misses(const Planes& colour, const std::vector<int>& rim) {
+// With the grain evened out.
+Planes EvenColour(const cv::Mat3b& rgb) {
+  cv::Mat3b even;
+  cv::blur(rgb, even, {3, 3});
+  return OpponentColour(even);
+}
+
+// How far a cell's colour is from the backdrop's.
+cv::Vec3f Miss(const Planes& colour, const Surface& surface, int cell) {
+  return ColourAt(colour, cell) - surface * QuadraticBasis(cell, colour[0].size());
+}
+
+cv::Mat3f Misses(const cv::Mat3b& rgb, const std::vector<int>& rim) {
+  const Planes colour = EvenColour(rgb);
   const Surface surface = FitSurface(colour, rim);
-  cv::Mat3f misses(colour[0].size());
-  for (int cell = 0; cell < misses.size().area(); ++cell) {
-    misses[0][cell] = ColourAt(colour, cell) - surface * QuadraticBasis(cell, misses.size());
-  }
+  cv::Mat3f misses(rgb.size());
+  for (int cell = 0; cell < rgb.size().area(); ++cell)
+    misses[0][cell] = Miss(colour, surface, cell);
   return misses;
 }
 
@@ -152,20 +163,18 @@ float CellGain(cv::Vec3f miss, float ripple, float walls) {
 }  // namespace
 
 bool HasPlainBackdrop(const Level& grid) {
-  const Planes colour = OpponentColour(grid.rgb);
   const std::vector<int> rim = RimCells(grid.rgb.size());
+  const Planes colour = EvenColour(grid.rgb);
   const Surface surface = FitSurface(colour, rim);
-  return std::ranges::count_if(rim, [&](int cell) {
-           const cv::Vec3f expected = surface * QuadraticBasis(cell, grid.rgb.size());
-           return cv::norm(ColourAt(colour, cell) - expected) < kPlainLevels;
-         }) >= kPlainShare * rim.size();
+  const auto fits = [&](int cell) { return cv::norm(Miss(colour, surface, cell)) < kPlainLevels; };
+  return std::ranges::count_if(rim, fits) >= kPlainShare * rim.size();
 }
 
 std::optional<Energy> BackdropEnergy(const Level& grid, float smoothness, const Context& context) {
   const cv::Size size = grid.rgb.size();
   const Planes colour = OpponentColour(grid.rgb);
   const std::vector<int> rim = RimCells(size);
-  const cv::Mat3f misses = Misses(colour, rim);
+  const cv::Mat3f misses = Misses(grid.rgb, rim);
   const cv::Mat1f ripples = Ripples(misses);
   const Contrasts edges = SharpEdges(colour, rim, ripples);
 

@@ -23,15 +23,15 @@ constexpr int kHalo = 6;
 
 // Nats between neighbours of one colour. The price halves at kBandHalfPrice times the band's mean
 // contrast (to which the grain is added), and never falls below the floor's share.
-constexpr float kBandPrice = 2.6F;
-constexpr float kBandHalfPrice = 0.38F;
-constexpr float kBandGrain = 13.0F;
-constexpr float kBandFloor = 0.045F;
+constexpr float kBandPrice = 3.3F;
+constexpr float kBandHalfPrice = 0.33F;
+constexpr float kBandGrain = 11.0F;
+constexpr float kBandFloor = 0.048F;
 // Nats that hold a pixel at the band's edge to its coarser label.
-constexpr float kBandPull = 1.5F;
+constexpr float kBandPull = 1.2F;
 // The weight of colour, which falls with the cue's separation raised to kBandTrust.
-constexpr float kBandColour = 0.57F;
-constexpr float kBandTrust = 0.82F;
+constexpr float kBandColour = 0.49F;
+constexpr float kBandTrust = 0.78F;
 // Colours are learnt from cells within this distance of the border.
 constexpr float kNearCells = 8.0F;
 

@@ -14,7 +14,7 @@ namespace kerf {
 namespace {
 
 // No correction reaches further from its strokes than this share of the object's size.
-constexpr float kFurthestReach = 0.37F;
+constexpr float kFurthestReach = 0.8F;
 constexpr float kCorrectionCells = 14000.0F;
 // How far settling may move a border.
 constexpr int kSettlingCells = 2;

@@ -20,10 +20,10 @@ struct Finish {
   float piece_share;
 };
 
-constexpr Finish kBoxFinish = {.border_price = 8.2F,
-                               .vote_weight = 1.6F,
-                               .prior_weight = 0.6F,
-                               .bias = -0.37F,
+constexpr Finish kBoxFinish = {.border_price = 9.8F,
+                               .vote_weight = 1.7F,
+                               .prior_weight = 0.47F,
+                               .bias = -0.4F,
                                .piece_share = 0.069F};
 constexpr Finish kFrameFinish = {.border_price = 6.6F,
                                  .vote_weight = 1.3F,
@@ -32,8 +32,8 @@ constexpr Finish kFrameFinish = {.border_price = 6.6F,
                                  .piece_share = 0.098F};
 
 // The votes that seed each side.
-constexpr float kObjectVoteShare = 0.46F;
-constexpr float kBackgroundVoteShare = 0.29F;
+constexpr float kObjectVoteShare = 0.47F;
+constexpr float kBackgroundVoteShare = 0.27F;
 
 // One flat colour has no object in it, however much the prior expects one.
 bool IsFeatureless(const Scene& scene) {

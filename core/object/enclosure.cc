@@ -33,16 +33,16 @@ struct Expectations {
   float bias;
 };
 
-constexpr Expectations kInBox = {.centre_weight = 0.9F,
+constexpr Expectations kInBox = {.centre_weight = 0.85F,
                                  .centre_level = 0.41F,
-                                 .seclusion_weight = 0.36F,
-                                 .seclusion_level = 1.1F,
-                                 .frame_doubt = 4.2F,
-                                 .colour_promise = 0.1F,
-                                 .texture_promise = 0.29F,
-                                 .foreign_weight = 0.76F,
-                                 .frame_price = 1.2F,
-                                 .bias = -0.23F};
+                                 .seclusion_weight = 0.41F,
+                                 .seclusion_level = 1.3F,
+                                 .frame_doubt = 4.0F,
+                                 .colour_promise = 0.11F,
+                                 .texture_promise = 0.27F,
+                                 .foreign_weight = 0.75F,
+                                 .frame_price = 1.3F,
+                                 .bias = -0.28F};
 constexpr Expectations kInFrame = {.centre_weight = 1.6F,
                                    .centre_level = 0.53F,
                                    .seclusion_weight = 0.52F,
@@ -55,15 +55,15 @@ constexpr Expectations kInFrame = {.centre_weight = 1.6F,
                                    .bias = -1.24F};
 
 // Objects reach into corners more often than an ellipse does.
-constexpr float kCornerRelief = 1.0F;
+constexpr float kCornerRelief = 0.88F;
 // The cost of a step over smooth ground.
-constexpr float kSeclusionPerCell = 0.0042F;
+constexpr float kSeclusionPerCell = 0.0044F;
 // Of the usual distance: keeps the logarithm finite at the outside.
-constexpr float kSeclusionFloor = 0.14F;
+constexpr float kSeclusionFloor = 0.12F;
 // With less of the frame than this marked as background, all of it has to stand for the outside.
 constexpr float kEnoughOutside = 0.18F;
 // The misfit at which a colour starts to count as foreign; at twice this it fully does.
-constexpr float kForeignMisfit = 7.9F;
+constexpr float kForeignMisfit = 8.2F;
 constexpr int kOutsideSamples = 600;
 
 cv::Mat1f Centrality(cv::Size size, cv::Rect2f box) {

@@ -34,17 +34,17 @@ struct Nearness {
 };
 
 // Strokes, which are far apart.
-constexpr Nearness kSparse = {.per_cell = 0.012F,
-                              .path_weight = 1.4F,
+constexpr Nearness kSparse = {.per_cell = 0.011F,
+                              .path_weight = 1.6F,
                               .path_floor = 0.74F,
-                              .line_weight = 0.36F,
-                              .line_floor = 0.72F,
-                              .frame_path = 3.0F,
-                              .frame_line = 8.1F,
-                              .bias = -0.55F,
-                              .object_seed = 1.8F,
+                              .line_weight = 0.34F,
+                              .line_floor = 0.7F,
+                              .frame_path = 3.3F,
+                              .frame_line = 6.7F,
+                              .bias = -0.71F,
+                              .object_seed = 1.7F,
                               .background_seed = 2.4F,
-                              .border_price = 6.4F};
+                              .border_price = 8.7F};
 // A trimap that leaves only a band unknown.
 constexpr Nearness kDense = {.per_cell = 0.016F,
                              .path_weight = 2.8F,

@@ -13,33 +13,33 @@ namespace kerf {
 namespace {
 
 // Squared contrasts that count as mere grain.
-constexpr float kColourGrain = 1.9F;
-constexpr float kTextureGrain = 0.037F;
+constexpr float kColourGrain = 2.1F;
+constexpr float kTextureGrain = 0.038F;
 // An edge is measured against this blend of its surroundings' contrast and the whole picture's,
 // so that foliage does not outshine a faint outline.
-constexpr float kSurroundShare = 0.98F;
+constexpr float kSurroundShare = 0.93F;
 constexpr int kSurroundCells = 9;
 // Texture's share in an edge, against colour's 1.
-constexpr float kTextureEdges = 0.16F;
+constexpr float kTextureEdges = 0.14F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.85F;
-constexpr float kPriceFloor = 0.0087F;
+constexpr float kHalfPriceContrast = 0.92F;
+constexpr float kPriceFloor = 0.0094F;
 // Contrast that a path crosses for nothing.
-constexpr float kFreeContrast = 0.34F;
+constexpr float kFreeContrast = 0.35F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 13.0F;
-constexpr float kHueRidge = 6.3F;
-constexpr float kTextureRidge = 0.019F;
+constexpr float kBrightnessRidge = 12.0F;
+constexpr float kHueRidge = 6.2F;
+constexpr float kTextureRidge = 0.023F;
 
 // See CueWeighting.
-constexpr float kColourWeight = 1.6F;
-constexpr float kColourKnee = 1.6F;
-constexpr float kColourTrust = 0.72F;
-constexpr float kTextureWeight = 1.3F;
-constexpr float kTextureKnee = 4.8F;
-constexpr float kTextureTrust = 0.81F;
+constexpr float kColourWeight = 2.0F;
+constexpr float kColourKnee = 1.3F;
+constexpr float kColourTrust = 0.7F;
+constexpr float kTextureWeight = 1.1F;
+constexpr float kTextureKnee = 4.6F;
+constexpr float kTextureTrust = 0.74F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);

@@ -33,13 +33,13 @@ struct Scout {
 // A small object, a middling one and a large one; one told by colour alone, and one by texture;
 // and a large and a small one told mostly by colour.
 constexpr std::array<Scout, 7> kScouts = {{
-    {0.086F, 0.45F, -0.23F, 3.7F, 1.2F, 1.3F},
-    {0.19F, 0.26F, 0.0F, 7.9F, 1.5F, 1.1F},
-    {0.68F, 0.11F, 1.02F, 9.6F, 1.6F, 1.5F},
-    {0.28F, 0.26F, 0.8F, 3.1F, 1.1F, 0.097F},
-    {0.61F, 0.27F, 0.54F, 2.2F, 0.13F, 1.3F},
-    {0.62F, 0.15F, 0.88F, 1.7F, 0.8F, 0.35F},
-    {0.33F, 0.41F, 0.02F, 3.5F, 1.2F, 0.27F},
+    {0.087F, 0.48F, -0.14F, 4.0F, 1.3F, 1.4F},
+    {0.18F, 0.23F, 0.01F, 9.3F, 1.5F, 1.3F},
+    {0.61F, 0.11F, 1.01F, 9.7F, 1.5F, 1.7F},
+    {0.28F, 0.28F, 0.87F, 3.7F, 0.93F, 0.087F},
+    {0.63F, 0.28F, 0.57F, 2.2F, 0.11F, 1.6F},
+    {0.58F, 0.14F, 0.84F, 1.8F, 0.77F, 0.33F},
+    {0.32F, 0.41F, -0.12F, 4.0F, 1.0F, 0.3F},
 }};
 constexpr int kScoutRounds = 3;
 // A piece under this share of the largest is clutter.
@@ -65,16 +65,16 @@ struct Merits {
   float least_span;
 };
 
-constexpr Merits kBoxMerits = {.colour_separation = 12.0F,
+constexpr Merits kBoxMerits = {.colour_separation = 13.0F,
                                .texture_separation = 1.3F,
                                .agreement = 23.0F,
                                .centrality = 18.0F,
-                               .dear_outline = 43.0F,
-                               .squareness = 6.4F,
-                               .off_centre = 7.4F,
-                               .foreign_left = 8.6F,
+                               .dear_outline = 48.0F,
+                               .squareness = 6.5F,
+                               .off_centre = 8.7F,
+                               .foreign_left = 7.8F,
                                .shortfall = 35.0F,
-                               .least_span = 0.75F};
+                               .least_span = 0.82F};
 constexpr Merits kFrameMerits = {.colour_separation = 15.0F,
                                  .texture_separation = 2.6F,
                                  .agreement = 10.0F,
