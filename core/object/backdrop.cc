@@ -119,12 +119,15 @@ cv::Vec3f Miss(const Planes& colour, const Surface& surface, int cell) {
   return ColourAt(colour, cell) - surface * QuadraticBasis(cell, colour[0].size());
 }
 
-cv::Mat3f Misses(const cv::Mat3b& rgb, const std::vector<int>& rim) {
-  const Planes colour = EvenColour(rgb);
-  const Surface surface = FitSurface(colour, rim);
-  cv::Mat3f misses(rgb.size());
-  for (int cell = 0; cell < rgb.size().area(); ++cell)
-    misses[0][cell] = Miss(colour, surface, cell);
+// Evening out hides grain but smears edges, so each cell takes the smaller of its two misses.
+cv::Mat3f Misses(const Planes& colour, const Planes& even, const std::vector<int>& rim) {
+  const Surface surface = FitSurface(even, rim);
+  cv::Mat3f misses(colour[0].size());
+  for (int cell = 0; cell < misses.size().area(); ++cell) {
+    const cv::Vec3f evened = Miss(even, surface, cell);
+    const cv::Vec3f own = evened + ColourAt(colour, cell) - ColourAt(even, cell);
+    misses[0][cell] = own.dot(own) < evened.dot(evened) ? own : evened;
+  }
   return misses;
 }
 
@@ -174,7 +177,7 @@ std::optional<Energy> BackdropEnergy(const Level& grid, float smoothness, const 
   const cv::Size size = grid.rgb.size();
   const Planes colour = OpponentColour(grid.rgb);
   const std::vector<int> rim = RimCells(size);
-  const cv::Mat3f misses = Misses(grid.rgb, rim);
+  const cv::Mat3f misses = Misses(colour, EvenColour(grid.rgb), rim);
   const cv::Mat1f ripples = Ripples(misses);
   const Contrasts edges = SharpEdges(colour, rim, ripples);
 

@@ -71,8 +71,8 @@ Labelling Spread(uint8_t side, const cv::Mat3b& rgb, const cv::Mat1b& marks, int
 
 }  // namespace
 
-Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Marks& marks,
-                  const ObjectOptions& options, const Context& context) {
+Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Labelling outcome,
+                  Marks& marks, const ObjectOptions& options, const Context& context) {
   cv::Mat1b mask = ByStrips(earlier_mask.size(), context, [&](cv::Range rows) {
     return cv::Mat1b(earlier_mask.rowRange(rows) != 0);
   });
@@ -84,7 +84,6 @@ Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Marks& 
   if (object.empty()) object = cv::Rect(cv::Point(), mask.size());
   const int reach = cvCeil(kFurthestReach * std::sqrt(object.area()));
 
-  Labelling outcome = {.labels = {}, .gain = {}, .stop_reason = StopReason::kNothingToSolve};
   Context counting = context;
   counting.on_iteration = [&](Iteration iteration) {
     iteration.index += outcome.iterations;

@@ -11,8 +11,8 @@
 namespace kerf {
 
 // Replaces the marks' trimap with the earlier mask, changed around each mark that contradicts it
-// and nowhere else. Returns how the last search ended, with the rounds of all of them.
-Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Marks& marks,
-                  const ObjectOptions& options, const Context& context);
+// and nowhere else. Returns `outcome`, that of any search before, with the further rounds added.
+Labelling Correct(const Picture& picture, const cv::Mat1b& earlier_mask, Labelling outcome,
+                  Marks& marks, const ObjectOptions& options, const Context& context);
 
 }  // namespace kerf

@@ -30,6 +30,9 @@ struct Nearness {
   // The prior, in nats, that makes a cell a seed.
   float object_seed;
   float background_seed;
+  // A cell is in the marks' own patch if its path to the background is this many factors of e
+  // longer.
+  float own_patch;
   float border_price;
 };
 
@@ -44,6 +47,7 @@ constexpr Nearness kSparse = {.per_cell = 0.011F,
                               .bias = -0.71F,
                               .object_seed = 1.7F,
                               .background_seed = 2.4F,
+                              .own_patch = 0.85F,
                               .border_price = 8.7F};
 // A trimap that leaves only a band unknown.
 constexpr Nearness kDense = {.per_cell = 0.016F,
@@ -56,6 +60,7 @@ constexpr Nearness kDense = {.per_cell = 0.016F,
                              .bias = 0.01F,
                              .object_seed = 1.1F,
                              .background_seed = 1.4F,
+                             .own_patch = 0.5F,
                              .border_price = 6.6F};
 // A correction, which has only itself to go by.
 constexpr Nearness kCorrecting = {.per_cell = 0.057F,
@@ -68,6 +73,7 @@ constexpr Nearness kCorrecting = {.per_cell = 0.057F,
                                   .bias = -0.29F,
                                   .object_seed = 3.2F,
                                   .background_seed = 0.49F,
+                                  .own_patch = 0.6F,
                                   .border_price = 5.6F};
 
 // Marks that cover this share of the grid are a trimap rather than strokes.
@@ -87,27 +93,36 @@ cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) 
   return ratio;
 }
 
-cv::Mat1f NearnessPrior(const Scene& scene, const cv::Mat1b& object, const cv::Mat1b& background,
-                        const Nearness& nearness) {
+struct Leaning {
+  cv::Mat1f prior;
+  // The logarithm of the background's path over the object's.
+  cv::Mat1f by_path;
+};
+
+Leaning Lean(const Scene& scene, const cv::Mat1b& object, const cv::Mat1b& background,
+             const Nearness& nearness) {
   const cv::Mat1b frame = FrameCells(object.size());
   const Contrasts steps = CrossingCosts(scene, nearness.per_cell);
   cv::Mat1f start(object.size(), kFar);
   const cv::Mat1f object_path = GeodesicDistance(start.clone().setTo(0, object), steps);
   start.setTo(nearness.frame_path, frame).setTo(0, background);
+  const cv::Mat1f by_path =
+      LogRatio(GeodesicDistance(start, steps), object_path, nearness.path_floor);
   const cv::Mat1f background_line =
       cv::min(DistanceTo(background), DistanceTo(frame) + nearness.frame_line);
-  return LogRatio(GeodesicDistance(start, steps), object_path, nearness.path_floor) *
-             nearness.path_weight +
-         LogRatio(background_line, DistanceTo(object), nearness.line_floor) * nearness.line_weight +
-         nearness.bias;
+  const cv::Mat1f by_line = LogRatio(background_line, DistanceTo(object), nearness.line_floor);
+  return {by_path * nearness.path_weight + by_line * nearness.line_weight + nearness.bias, by_path};
 }
 
-Energy EnergyFromPrior(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1f& prior,
-                       const Nearness& nearness, const ObjectOptions& options) {
+Energy LeaningEnergy(const Scene& scene, const cv::Mat1b& marks, const Leaning& leaning,
+                     const Nearness& nearness, const ObjectOptions& options) {
   Energy energy;
   energy.marks = marks;
-  energy.seeds = ThresholdSeeds(marks, prior, nearness.object_seed, -nearness.background_seed);
-  energy.prior = prior;
+  energy.prior = leaning.prior;
+  energy.seeds =
+      ThresholdSeeds(marks, leaning.prior, nearness.object_seed, -nearness.background_seed);
+  // A click is too small to learn from, but the patch that it lies in is not.
+  energy.seeds.setTo(kObject, (marks == kUnknown) & (leaning.by_path > nearness.own_patch));
   energy.cues = Cues(scene, options.components);
   energy.pairs = BorderPrices(scene, nearness.border_price * options.smoothness);
   energy.tidy = [anchors = cv::Mat1b(marks == kObject)](const cv::Mat1b& labels) {
@@ -121,8 +136,8 @@ Energy EnergyFromPrior(const Scene& scene, const cv::Mat1b& marks, const cv::Mat
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options) {
   const bool is_dense = cv::countNonZero(marks != kUnknown) >= kDenseShare * marks.total();
   const Nearness nearness = is_dense ? kDense : kSparse;
-  const cv::Mat1f prior = NearnessPrior(scene, marks == kObject, marks == kBackground, nearness);
-  return EnergyFromPrior(scene, marks, prior, nearness, options);
+  const Leaning leaning = Lean(scene, marks == kObject, marks == kBackground, nearness);
+  return LeaningEnergy(scene, marks, leaning, nearness, options);
 }
 
 Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1b& strokes,
@@ -133,14 +148,13 @@ Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Ma
   const float reach = std::min<float>(depth, std::sqrt(marks.total()) / 4) + kLeastReach;
   cv::Mat1f fading;
   cv::log(cv::max(DistanceTo(strokes) / reach, 1), fading);
-  cv::Mat1f prior =
-      NearnessPrior(scene, strokes, marks == kBackground, kCorrecting) - fading * kFading;
+  Leaning leaning = Lean(scene, strokes, marks == kBackground, kCorrecting);
 
   Cue look = ColourCue(scene.colour, options.components);
   look.Refit(SampleSides(PlainSeeds(marks)));
-  prior += look.gain() * kEarlierLook;
+  leaning.prior += look.gain() * kEarlierLook - fading * kFading;
 
-  Energy energy = EnergyFromPrior(scene, marks, prior, kCorrecting, options);
+  Energy energy = LeaningEnergy(scene, marks, leaning, kCorrecting, options);
   for (Cue& cue : energy.cues) cue.Amplify(kCorrectionCues);
   // The missed part did not look like the rest, so it gets a model of its own.
   energy.ignored = earlier;

@@ -100,6 +100,21 @@ cv::Rect BoxAroundMarks(cv::Rect box, const cv::Mat1b& trimap) {
                     marked.br().y > box.br().y ? reach.br().y : box.br().y)};
 }
 
+// Whether transparency already outlines an object, rather than padding a rectangular picture or
+// rounding its corners.
+bool IsAlreadyCutOut(const cv::Mat1b& alpha) {
+  constexpr double kPaddedFill = 0.95;
+  if (alpha.empty()) return false;
+  const int rim = cv::countNonZero(alpha.row(0)) + cv::countNonZero(alpha.row(alpha.rows - 1)) +
+                  cv::countNonZero(alpha.col(0)) + cv::countNonZero(alpha.col(alpha.cols - 1));
+  return rim < alpha.rows + alpha.cols &&
+         cv::countNonZero(alpha) < kPaddedFill * cv::boundingRect(alpha).area();
+}
+
+bool IsEmpty(const Hints& hints) {
+  return !hints.box && hints.trimap.empty() && hints.strokes.empty() && hints.earlier_mask.empty();
+}
+
 uint8_t MergeMarks(bool any_object, bool any_background) {
   return any_object == any_background ? kUnknown : any_object ? kObject : kBackground;
 }
@@ -118,6 +133,7 @@ absl::Status ValidateHints(const Hints& hints, cv::Size size) {
 
 Marks ResolveMarks(const Picture& picture, const Hints& hints, const Context& context) {
   const cv::Size size = picture.rgb.size();
+  if (IsEmpty(hints) && IsAlreadyCutOut(picture.alpha)) return {picture.alpha != 0, {}};
   Marks marks;
   marks.trimap = DrawnMarks(size, hints, context);
   if (hints.box) {

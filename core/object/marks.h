@@ -22,6 +22,7 @@ struct Marks {
 };
 
 // Settles disagreements between valid hints. The earlier mask is no mark, and is left out.
+// With no hints, transparency that outlines an object marks it.
 Marks ResolveMarks(const Picture& picture, const Hints& hints, const Context& context);
 
 // A trimap at a lower resolution keeps even the thinnest mark. Where marks of both kinds fall into

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <opencv2/imgproc.hpp>
+#include <opencv2/core.hpp>
 #include <optional>
 #include <utility>
 
@@ -23,10 +23,11 @@
 namespace kerf {
 namespace {
 
-// The size of the working grid. The papers' methods work on every pixel of a small picture.
-constexpr float kAutoCells = 22000.0F;
-constexpr float kBackdropCells = 110000.0F;
-constexpr float kPaperCells = 100000.0F;
+// The size of the working grid. A shadow's edge must span several cells to look soft, and the
+// papers' methods were meant for every pixel of a small picture.
+constexpr double kAutoCells = 22000;
+constexpr double kBackdropCells = 110000;
+constexpr double kPaperCells = 100000;
 // The known ground kept around the unknown, as a share of its size, for the models to learn from.
 constexpr float kMargin = 0.11F;
 
@@ -40,20 +41,8 @@ Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& o
   if (options.method == ObjectMethod::kGrabCut) return GrabCutEnergy(pyramid.grid, options);
   if (options.method == ObjectMethod::kNcst) return NcstEnergy(pyramid.grid, options, context);
   const Scene scene = Observe(pyramid, context);
-  if (box.empty() && HasObjectMarks(pyramid))
-    return MarkedEnergy(scene, pyramid.grid.marks, options);
-  return EnclosedEnergy(pyramid, scene, box, options, context);
-}
-
-// Whether transparency already outlines an object, rather than padding a rectangular picture or
-// rounding its corners.
-bool IsAlreadyCutOut(const cv::Mat1b& alpha) {
-  constexpr double kPaddedFill = 0.95;
-  if (alpha.empty()) return false;
-  const cv::Rect opaque = cv::boundingRect(alpha);
-  const int rim = cv::countNonZero(alpha.row(0)) + cv::countNonZero(alpha.row(alpha.rows - 1)) +
-                  cv::countNonZero(alpha.col(0)) + cv::countNonZero(alpha.col(alpha.cols - 1));
-  return rim < alpha.rows + alpha.cols && cv::countNonZero(alpha) < kPaddedFill * opaque.area();
+  return HasObjectMarks(pyramid) ? MarkedEnergy(scene, pyramid.grid.marks, options)
+                                 : EnclosedEnergy(pyramid, scene, box, options, context);
 }
 
 // Settles the unknown pixels of the marks' trimap.
@@ -80,6 +69,22 @@ Labelling CutOut(const Picture& picture, const Marks& marks, cv::Rect open,
   return cut;
 }
 
+// Whether a few object marks add to a box. Once marks have settled half of it, the box says little.
+bool AddsToBox(const Marks& marks) {
+  if (marks.box.empty()) return false;
+  const cv::Mat1b inside = marks.trimap(marks.box);
+  return !Extent(inside, kObject).empty() &&
+         cv::countNonZero(inside == kUnknown) > marks.box.area() / 2;
+}
+
+// Cuts out what the box holds, and takes each object mark that this misses as a correction.
+Labelling CutOutAndCorrect(const Picture& picture, Marks& marks, const ObjectOptions& options,
+                           const Context& context) {
+  const Marks unmarked = {cv::Mat1b(cv::min(marks.trimap, kUnknown)), marks.box};
+  const Labelling cut = CutOut(picture, unmarked, marks.box, options, context);
+  return Correct(picture, unmarked.trimap, cut, marks, options, context);
+}
+
 }  // namespace
 
 absl::Status ObjectOptions::Validate() const {
@@ -98,18 +103,13 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
 
   Marks marks = ResolveMarks(picture, hints, context);
   const cv::Rect open = Extent(marks.trimap, kUnknown);
-  int unknown = options.want_confidence && !open.empty()
-                    ? cv::countNonZero(marks.trimap(open) == kUnknown)
-                    : 0;
+  const bool counts_unknown = options.want_confidence && !open.empty();
+  const int unknown = counts_unknown ? cv::countNonZero(marks.trimap(open) == kUnknown) : 0;
   Labelling cut = {.labels = {}, .gain = {}, .stop_reason = StopReason::kNothingToSolve};
   if (!hints.earlier_mask.empty()) {
-    cut = Correct(picture, hints.earlier_mask, marks, options, context);
-  } else if (!hints.box && hints.trimap.empty() && hints.strokes.empty() &&
-             IsAlreadyCutOut(picture.alpha)) {
-    marks.trimap = picture.alpha != 0;
-    unknown = 0;
-  } else if (picture.rgb.total() == 1) {
-    marks.trimap.setTo(hints.box ? kObject : kBackground, marks.trimap == kUnknown);
+    cut = Correct(picture, hints.earlier_mask, cut, marks, options, context);
+  } else if (options.method == ObjectMethod::kAuto && AddsToBox(marks)) {
+    cut = CutOutAndCorrect(picture, marks, options, context);
   } else if (!open.empty()) {
     cut = CutOut(picture, marks, open, options, context);
   }
@@ -122,8 +122,8 @@ absl::StatusOr<ObjectResult> SegmentObject(const Picture& picture, const Hints& 
 }
 
 int64_t ObjectMemoryBytes(cv::Size size, const ObjectOptions& options) {
-  // At worst, in a correction: the marks, the mask, the pyramid, and a level's belief and labels.
-  constexpr int64_t kBytesPerPixel = 7;
+  // At worst, in a correction: the marks, both masks, the pyramid, and a level's belief and labels.
+  constexpr int64_t kBytesPerPixel = 8;
   // Features, costs and the solver's arcs, on the finest grid that the method may use.
   constexpr int64_t kBytesPerCell = 400;
   constexpr int64_t kFixedBytes = 1 << 18;

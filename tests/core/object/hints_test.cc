@@ -66,6 +66,22 @@ TEST(Hints, OneClickPicksOneOfTwoLikeObjects) {
   EXPECT_GT(Iou(Cut(picture, WithStrokes({Click({65, 55}, true)})), left), 0.95);
 }
 
+TEST(Hints, AClickInABoxAddsThePartThatItIsOn) {
+  Staged staged = Ellipse({320, 240}, 0);
+  cv::Mat3b& rgb = staged.picture.rgb;
+  const cv::Vec3b brown(120, 80, 40);
+  cv::Mat1b hat(rgb.size(), 0);
+  hat(cv::Rect(130, 30, 60, 45)) = 255;
+  hat -= staged.truth;
+  // The outside has the part's colour too, so that a box alone would leave it.
+  rgb.colRange(0, 62) = brown;
+  rgb.setTo(brown, hat);
+  AddGrain(rgb, 8);
+  const cv::Mat1b mask =
+      Cut(staged.picture, WithStrokes({Click({160, 45}, true)}, InBox({70, 22, 180, 170})));
+  EXPECT_GT(Iou(mask, staged.truth | hat), 0.97);
+}
+
 TEST(Correction, ChangesTheMaskAroundTheStrokeAlone) {
   Staged staged = Ellipse({320, 240}, 0);
   const cv::Rect missed(150, 30, 30, 45), extra(60, 130, 40, 40), untouched(280, 10, 20, 20);
@@ -80,7 +96,9 @@ TEST(Correction, ChangesTheMaskAroundTheStrokeAlone) {
   wanted(untouched) = 255;
 
   const cv::Mat1b mask = Cut(staged.picture, hints);
-  EXPECT_LT(Differences(mask, wanted), 0.05 * Differences(hints.earlier_mask, wanted));
+  EXPECT_LT(Differences(mask, wanted), 0.05 * Differences(hints.earlier_mask, wanted))
+      << "extra in " << cv::boundingRect(mask - wanted) << ", missed in "
+      << cv::boundingRect(wanted - mask);
   EXPECT_EQ(Differences(mask.colRange(200, 320), hints.earlier_mask.colRange(200, 320)), 0);
 }
 
