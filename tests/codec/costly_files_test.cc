@@ -49,9 +49,10 @@ TEST(CostlyFiles, EmptyDeflateBlocksAreLeftToADecodeThatCanBeStopped) {
   const std::string pixel = "\x78\x01\0\2\0\xFD\xFF\0\x07"s;
   const std::string opening = "\x78\x01\0\4\0\xFB\xFF\0\1\0\0"s;
   const std::string start = "\x89PNG\r\n\x1A\n" + PngChunk("IHDR", "\0\0\0\1\0\0\0\1\x08\0\0\0\0"s);
+  const std::string late_pixel = pixel.substr(0, 2) + empty_blocks + pixel.substr(2);
+  const std::string long_profile = "p\0\0"s + opening + empty_blocks;
   for (const std::string& chunks :
-       {PngChunk("IDAT", pixel.substr(0, 2) + empty_blocks + pixel.substr(2)),
-        PngChunk("iCCP", "p\0\0"s + opening + empty_blocks) + PngChunk("IDAT", pixel)}) {
+       {PngChunk("IDAT", late_pixel), PngChunk("iCCP", long_profile) + PngChunk("IDAT", pixel)}) {
     int checkpoints = 0;
     Context context;
     context.should_stop = [&] { return ++checkpoints == 0; };
