@@ -128,7 +128,7 @@ std::vector<Case> MakeCases(const std::vector<Photograph>& photographs) {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  const auto photographs = argc == 3 ? kerf::ReadPhotographs(argv[1], std::atoi(argv[2]))
+  const auto photographs = argc == 3 ? kerf::ReadPhotographs(argv[1], std::stoi(argv[2]))
                                      : std::vector<kerf::Photograph>();
   if (photographs.empty()) {
     std::cerr << "Usage: min_cut_bench SET_FOLDER IMAGES, with images/ and box.tsv in the folder\n";

@@ -51,12 +51,13 @@ TEST(CostlyFiles, EmptyDeflateBlocksAreLeftToADecodeThatCanBeStopped) {
   const std::string start = "\x89PNG\r\n\x1A\n" + PngChunk("IHDR", "\0\0\0\1\0\0\0\1\x08\0\0\0\0"s);
   const std::string late_pixel = pixel.substr(0, 2) + empty_blocks + pixel.substr(2);
   const std::string long_profile = "p\0\0"s + opening + empty_blocks;
-  for (const std::string& chunks :
-       {PngChunk("IDAT", late_pixel), PngChunk("iCCP", long_profile) + PngChunk("IDAT", pixel)}) {
+  const std::array files = {start + PngChunk("IDAT", late_pixel),
+                            start + PngChunk("iCCP", long_profile) + PngChunk("IDAT", pixel)};
+  for (const std::string& file : files) {
     int checkpoints = 0;
     Context context;
     context.should_stop = [&] { return ++checkpoints == 0; };
-    EXPECT_EQ(DecodeImage(start + chunks, {}, context).value().rgb(0, 0), cv::Vec3b(7, 7, 7));
+    EXPECT_EQ(DecodeImage(file, {}, context).value().rgb(0, 0), cv::Vec3b(7, 7, 7));
     EXPECT_GT(checkpoints, kSlices);
   }
 }

@@ -45,6 +45,7 @@ void MakeCertificates(const ScratchFolder& folder) {
         -addext subjectAltName=DNS:localhost,IP:127.0.0.1
     done
   )sh");
+  // NOLINTNEXTLINE(bugprone-command-processor): the script is the one above.
   EXPECT_EQ(std::system(("sh '" + script + "'").c_str()), 0) << folder.Read("openssl.log");
 }
 
