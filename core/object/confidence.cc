@@ -38,6 +38,8 @@ constexpr double kPerRaggedness = -2.15;
 constexpr double kPerSquareness = -1.9;
 // The less the hints left open beside the object's size, the less can be wrong.
 constexpr double kPerLogFill = 0.51;
+// Ground far from the object is no risk, so a wide canvas counts as this many of its boxes at most.
+constexpr double kMostOpenBoxes = 2;
 
 cv::Rect Surrounded(cv::Rect area, cv::Size size) {
   return Grown(area, cvCeil(kSurround * std::sqrt(area.area())), size);
@@ -89,7 +91,8 @@ double EstimateConfidence(const cv::Mat3b& rgb, const cv::Mat1b& mask, cv::Rect 
       kPerFrameContact * cv::countNonZero(labels & FrameCells(labels.size())) / side +
       kPerRaggedness * std::log1p(Outline(labels).Length() / side) +
       kPerSquareness * std::min(1.0, area / pyramid.OnGrid(extent).area()) +
-      kPerLogFill * std::log(area * std::pow(pyramid.CellSide(), 2) / unknown_pixels);
+      kPerLogFill * std::log(area * std::pow(pyramid.CellSide(), 2) /
+                             std::min<double>(unknown_pixels, kMostOpenBoxes * box.area()));
   return 1 / (1 + std::exp(-odds));
 }
 

@@ -2,6 +2,7 @@
 #include <opencv2/core.hpp>
 
 #include "core/object/auto_energies.h"
+#include "core/object/hints.h"
 #include "core/object/pieces.h"
 #include "core/object/scouts.h"
 #include "core/object/seeds.h"
@@ -31,6 +32,8 @@ constexpr Finish kFrameFinish = {.border_price = 6.6F,
                                  .bias = 0.3F,
                                  .piece_share = 0.098F};
 
+constexpr int kEdgeCells = 2;
+
 // The votes that seed each side.
 constexpr float kObjectVoteShare = 0.47F;
 constexpr float kBackgroundVoteShare = 0.27F;
@@ -41,13 +44,25 @@ bool IsFeatureless(const Scene& scene) {
       scene.edges, [](const cv::Mat1f& edges) { return cv::norm(edges, cv::NORM_INF) < 1e-6; });
 }
 
+// Shrinking makes background of any cell that holds some, which along a tight box would hand the
+// object's own edge to the background's model. The marks return at full resolution.
+cv::Mat1b WithBoxEdgeOpen(const cv::Mat1b& marks, cv::Rect2f box) {
+  const cv::Rect cells = cv::Rect(box) & cv::Rect({}, marks.size());
+  cv::Mat1b opened = marks.clone();
+  opened(cells) = cv::max(opened(cells), kUnknown);
+  const cv::Rect inner = Grown(cells, -kEdgeCells, marks.size());
+  if (!inner.empty()) marks(inner).copyTo(opened(inner));
+  return opened;
+}
+
 }  // namespace
 
 Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
                       const ObjectOptions& options, const Context& context) {
-  const cv::Mat1b& marks = pyramid.grid.marks;
-  const auto [vote, prior] = SendScouts(
-      scene, marks, pyramid.OnGrid(box.empty() ? pyramid.crop : box), !box.empty(), context);
+  const cv::Rect2f cells = pyramid.OnGrid(box.empty() ? pyramid.crop : box);
+  const cv::Mat1b marks =
+      box.empty() ? pyramid.grid.marks : WithBoxEdgeOpen(pyramid.grid.marks, cells);
+  const auto [vote, prior] = SendScouts(scene, marks, cells, !box.empty(), context);
 
   const Finish finish = box.empty() ? kFrameFinish : kBoxFinish;
   Energy energy;

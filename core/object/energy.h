@@ -19,6 +19,7 @@ struct Energy {
   cv::Mat1b ignored;
   // What each cell gains by being object, whatever it looks like.
   cv::Mat1f prior;
+  // The sharpest first.
   std::vector<Cue> cues;
   // The price of a border between neighbours, laid out like contrasts.
   Contrasts pairs;

@@ -1,5 +1,6 @@
 #include "core/object/grab_cut.h"
 
+#include <algorithm>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 #include <vector>
@@ -17,6 +18,10 @@ constexpr float kKlSettled = 0.0001F;
 // After a good start the first change is itself tiny, so also stop when this share of the
 // object's cells, or fewer, has moved.
 constexpr float kFewCells = 0.004F;
+
+// Within this of a perfect separation, a cue makes the later ones fade. Texture is blurred across
+// every outline, and would put a halo on an object that colour alone cuts exactly.
+constexpr float kDecisiveShortfall = 0.05F;
 
 GridMinCut::Weights Capacities(const Contrasts& pairs) {
   GridMinCut::Weights capacities;
@@ -37,9 +42,11 @@ cv::Mat1i Terminals(const cv::Mat1f& gain, const cv::Mat1b& marks) {
 cv::Mat1f RefitModels(Energy& energy, const cv::Mat1b& sides) {
   const Samples samples = SampleSides(sides, energy.ignored);
   cv::Mat1f gain = energy.prior.clone();
+  float need = 1;
   for (Cue& cue : energy.cues) {
     cue.Refit(samples);
-    gain += cue.gain();
+    cv::scaleAdd(cue.gain(), need, gain, gain);
+    need *= std::min(1.0F, (1 - cue.separation()) / kDecisiveShortfall);
   }
   return gain;
 }

@@ -85,7 +85,6 @@ constexpr float kLeastReach = 5.5F;
 constexpr float kFading = 1.2F;
 // The weight of resembling the earlier object as a whole.
 constexpr float kEarlierLook = 0.28F;
-constexpr float kCorrectionCues = 1.0F;
 
 cv::Mat1f LogRatio(const cv::Mat1f& above, const cv::Mat1f& below, float floor) {
   cv::Mat1f ratio;
@@ -155,7 +154,6 @@ Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Ma
   leaning.prior += look.gain() * kEarlierLook - fading * kFading;
 
   Energy energy = LeaningEnergy(scene, marks, leaning, kCorrecting, options);
-  for (Cue& cue : energy.cues) cue.Amplify(kCorrectionCues);
   // The missed part did not look like the rest, so it gets a model of its own.
   energy.ignored = earlier;
   return energy;

@@ -19,6 +19,14 @@ cv::Rect2f Pyramid::OnGrid(cv::Rect area) const {
           area.height * down};
 }
 
+cv::Rect Pyramid::InPicture(cv::Rect cells) const {
+  const double across = static_cast<double>(crop.width) / grid.rgb.cols;
+  const double down = static_cast<double>(crop.height) / grid.rgb.rows;
+  return cv::Rect(cv::Rect2d(cells.x * across, cells.y * down, cells.width * across,
+                             cells.height * down)) +
+         crop.tl();
+}
+
 cv::Mat1b Pyramid::OnGrid(const cv::Mat1b& mask) const {
   return Resized(mask(crop), grid.rgb.size()) > 127;
 }

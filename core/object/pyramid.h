@@ -26,6 +26,8 @@ struct Pyramid {
   double CellSide() const;
   // A rectangle of the picture, in cells.
   cv::Rect2f OnGrid(cv::Rect area) const;
+  // And the other way.
+  cv::Rect InPicture(cv::Rect cells) const;
   // A mask of the picture's size, sampled on the grid.
   cv::Mat1b OnGrid(const cv::Mat1b& mask) const;
   // The cells that hold any pixel of such a mask.

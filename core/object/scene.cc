@@ -48,7 +48,7 @@ Contrasts Edges(const Planes& colour, const Planes& texture) {
   cv::Mat1f usual;
   cv::sqrt((edges[0] + edges[2]) / 2, usual);
   cv::blur(usual, usual, {kSurroundCells, kSurroundCells});
-  usual = usual.mul(usual, kSurroundShare) + std::max(0.02F, 1 - kSurroundShare);
+  usual = usual.mul(usual, kSurroundShare) + (1 - kSurroundShare);
   for (int d = 0; d < 4; ++d) {
     cv::divide(edges[d], usual, edges[d]);
     cv::scaleAdd(texture_edges[d], kTextureEdges, edges[d], edges[d]);

@@ -97,6 +97,9 @@ Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& 
   energy.marks = enclosure.marks;
   energy.seeds =
       RankedSeeds(enclosure.marks, enclosure.promise, scout.object_share, scout.background_share);
+  // A tight box may hold no background at all, and a foreign colour is no guess at one.
+  energy.seeds = cv::max(
+      energy.seeds, cv::Mat1b((enclosure.foreign >= 1) & (enclosure.marks == kUnknown) & kUnknown));
   energy.prior = enclosure.prior + scout.bias;
   energy.cues = cues;
   energy.cues[kColourCue].Amplify(scout.colour);

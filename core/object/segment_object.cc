@@ -13,6 +13,7 @@
 #include "core/object/border.h"
 #include "core/object/confidence.h"
 #include "core/object/correction.h"
+#include "core/object/focus.h"
 #include "core/object/grab_cut.h"
 #include "core/object/marks.h"
 #include "core/object/paper_energies.h"
@@ -46,11 +47,16 @@ Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& o
 }
 
 // Settles the unknown pixels of the marks' trimap.
-Labelling CutOut(const Picture& picture, const Marks& marks, cv::Rect open,
-                 const ObjectOptions& options, const Context& context) {
+Labelling CutOut(const Picture& picture, Marks& marks, cv::Rect open, const ObjectOptions& options,
+                 const Context& context) {
   const bool is_auto = options.method == ObjectMethod::kAuto;
   const cv::Size size = picture.rgb.size();
-  const cv::Rect crop = Grown(open, cvCeil(kMargin * std::sqrt(open.area())), size);
+  cv::Rect crop = Grown(open, cvCeil(kMargin * std::sqrt(open.area())), size);
+  const cv::Rect marked = Extent(marks.trimap, kObject);
+  if (is_auto && open.size() == size && !marked.empty()) {
+    crop = FocusOnMarkedObject(picture.rgb, marks.trimap, crop, context) | marked;
+    ClearOutside(crop, marks.trimap, context);
+  }
   Pyramid pyramid =
       BuildPyramid(picture.rgb, marks.trimap, crop, is_auto ? kAutoCells : kPaperCells, context);
   // Background marked all round is as good as a box.
@@ -80,7 +86,7 @@ bool AddsToBox(const Marks& marks) {
 // Cuts out what the box holds, and takes each object mark that this misses as a correction.
 Labelling CutOutAndCorrect(const Picture& picture, Marks& marks, const ObjectOptions& options,
                            const Context& context) {
-  const Marks unmarked = {cv::Mat1b(cv::min(marks.trimap, kUnknown)), marks.box};
+  Marks unmarked = {cv::Mat1b(cv::min(marks.trimap, kUnknown)), marks.box};
   const Labelling cut = CutOut(picture, unmarked, marks.box, options, context);
   return Correct(picture, unmarked.trimap, cut, marks, options, context);
 }

@@ -124,6 +124,29 @@ TEST(SegmentObject, CutsTwoFlatColoursExactly) {
   }
 }
 
+TEST(SegmentObject, PutsNoHaloOnASmallFlatObject) {
+  for (const int radius : {10, 30, 50}) {
+    cv::Mat1b truth(900, 1000, uint8_t{0});
+    cv::circle(truth, {500, 400}, radius, 255, cv::FILLED);
+    Picture picture = {cv::Mat3b(truth.size(), cv::Vec3b::all(255)), {}};
+    picture.rgb.setTo(kOrange, truth);
+    Hints hints;
+    hints.strokes = {Click({500, 400}, true)};
+    const ObjectResult result = *SegmentObject(picture, hints, {.want_confidence = true});
+    EXPECT_EQ(Differences(result.mask, truth), 0) << radius;
+    EXPECT_GT(result.confidence, 0.9) << radius;
+  }
+}
+
+TEST(SegmentObject, CutsTwoFlatHalvesExactly) {
+  cv::Mat1b truth(300, 400, uint8_t{0});
+  truth.colRange(0, 200) = 255;
+  Picture picture = {cv::Mat3b(truth.size(), kTeal), {}};
+  picture.rgb.setTo(kOrange, truth);
+  EXPECT_EQ(Differences(Cut(picture, InBox({0, 0, 200, 300})), truth), 0);
+  EXPECT_EQ(Differences(Cut(picture, InBox({0, 0, 230, 300})), truth), 0);
+}
+
 TEST(SegmentObject, FindsNothingInOneFlatColour) {
   const Picture picture = {cv::Mat3b(90, 120, kTeal), {}};
   EXPECT_EQ(cv::countNonZero(Cut(picture, InBox({20, 20, 60, 50}))), 0);
