@@ -8,7 +8,8 @@
 namespace kerf::command {
 namespace {
 
-constexpr const char* kHintsGroup = "Hints, in pixels from the top left (a later one wins)";
+constexpr const char* kHintsGroup =
+    "Hints, in pixels from the top left (a later stroke or click wins)";
 constexpr double kSegmentTimeoutSeconds = 300;
 constexpr double kHealthTimeoutSeconds = 3;
 
