@@ -22,10 +22,9 @@ int64_t ResidentBytes() {
 
 void KeepFreedMemory(int64_t kept_bytes, int workers) {
   mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min<int64_t>(kept_bytes, INT_MAX)));
-  // Every arena keeps a peak of its own, and jobs allocate too seldom to contend for a shared one.
-  constexpr int kWorkersPerArena = 8;
-  mallopt(M_ARENA_MAX, 1 + workers / kWorkersPerArena);
+  mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min<int64_t>(kept_bytes / workers, INT_MAX)));
+  // Workers that share an arena queue for its lock, but every arena keeps a peak of its own.
+  mallopt(M_ARENA_MAX, 2 * workers);
 }
 
 int64_t TrimMemoryAbove(int64_t threshold) {
