@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <opencv2/imgproc.hpp>
 
 #undef HWY_TARGET_INCLUDE
@@ -22,7 +23,10 @@ void HalveRow(const uint8_t* upper, const uint8_t* lower, int pairs, uint8_t* ha
     auto red = hn::Set(d, 2), green = red, blue = red;
     const auto low = [&](auto words) HWY_ATTR { return hn::And(words, hn::Set(d, 0xFF)); };
     for (const uint8_t* row : {upper, lower}) {
-      hn::LoadInterleaved3(d, reinterpret_cast<const uint16_t*>(row + 6 * x), rg, br, gb);
+      // Copied, since a row may start at an odd address.
+      HWY_ALIGN uint16_t words[3 * hn::MaxLanes(decltype(d)())];
+      std::memcpy(words, row + 6 * x, 6 * hn::Lanes(d));
+      hn::LoadInterleaved3(d, words, rg, br, gb);
       red = hn::Add(red, hn::Add(low(rg), hn::ShiftRight<8>(br)));
       green = hn::Add(green, hn::Add(hn::ShiftRight<8>(rg), low(gb)));
       blue = hn::Add(blue, hn::Add(low(br), hn::ShiftRight<8>(gb)));
