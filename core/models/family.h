@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <numeric>
 
 namespace kerf {
 
@@ -15,6 +16,10 @@ inline constexpr int kMaxTerms = 1 + kMaxDimensions * (kMaxDimensions + 3) / 2;
 // One number a term. The terms are 1; each feature; and, in a quadratic family, the product of
 // features i and j for each i and each j <= i.
 using Terms = std::array<double, kMaxTerms>;
+
+inline double Dot(const Terms& first, const Terms& second) {
+  return std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
+}
 
 // A component is given by the mean of the terms over its pixels.
 class Family {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 #include <opencv2/core.hpp>
 #include <utility>
 
@@ -24,10 +23,6 @@ int DrawFarSample(const cv::Mat1f& squared_distances, cv::RNG& random) {
     if (rest <= 0) break;
   }
   return sample;
-}
-
-double Dot(const Terms& first, const Terms& second) {
-  return std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <opencv2/core.hpp>
 
 namespace kerf {
@@ -64,8 +63,7 @@ Terms TensorFamily::SquaredDistance(const Terms& component) const {
 
 Terms TensorFamily::Cost(const Terms& component) const {
   Terms cost = SquaredDistance(component);
-  const double variance = std::max(
-      kSmallestVariance, std::inner_product(cost.begin(), cost.end(), component.begin(), 0.0));
+  const double variance = std::max(kSmallestVariance, Dot(cost, component));
   for (double& coefficient : cost) coefficient *= kDegrees / 2 / variance;
   cost[0] += kDegrees / 2 * std::log(2 * std::numbers::pi * variance / kDegrees);
   return cost;

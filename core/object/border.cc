@@ -33,7 +33,7 @@ constexpr float kBandPull = 1.2F;
 constexpr float kBandColour = 0.49F;
 constexpr float kBandTrust = 0.78F;
 // Colours are learnt from cells within this distance of the border.
-constexpr float kNearCells = 8.0F;
+constexpr int kNearCells = 8;
 
 // Thin parts are sought in levels of up to this many pixels, where colour separates the sides this
 // well, among pixels with this much evidence.
@@ -56,7 +56,7 @@ cv::Mat1b Softened(const cv::Mat1b& labels) {
 
 // The colours on either side of the border. The cells right on it are blends, and teach nothing.
 Cue BorderColours(const Level& grid, const cv::Mat1b& labels) {
-  const cv::Mat1b far = ~Morphed(labels, cv::MORPH_GRADIENT, cvRound(kNearCells));
+  const cv::Mat1b far = ~Morphed(labels, cv::MORPH_GRADIENT, kNearCells);
   Samples samples = SampleSides(labels, far | Morphed(labels, cv::MORPH_GRADIENT, 1));
   if (samples.object.empty() || samples.background.empty()) samples = SampleSides(labels);
   Cue colour = ColourCue(OpponentColour(grid.rgb), kUsualComponents);

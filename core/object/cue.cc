@@ -11,12 +11,15 @@
 namespace kerf {
 namespace {
 
+// See Evidence in costs.h. One for all cues, so that their misfits can be compared.
 constexpr float kMisfitKnee = 3;
+// Nats of evidence that count as certainty.
+constexpr float kCertain = 3;
 
-// The mean of the evidence squashed to between -1 and 1: twice the object's posterior, less one.
+// The mean of the evidence squashed to between -1 and 1: roughly twice the posterior, less one.
 float MeanVerdict(const cv::Mat1f& evidence, std::span<const int> cells) {
   float sum = 0;
-  for (const int cell : cells) sum += std::clamp(evidence[0][cell] / 3, -1.0F, 1.0F);
+  for (const int cell : cells) sum += std::clamp(evidence[0][cell] / kCertain, -1.0F, 1.0F);
   return sum / std::max<size_t>(1, cells.size());
 }
 

@@ -121,9 +121,4 @@ Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bo
   return {marks, box, is_drawn, centrality, foreign, prior, promise};
 }
 
-float OffCentre(cv::Rect2f extent, cv::Rect2f box) {
-  const cv::Point2f offset = extent.tl() + extent.br() - box.tl() - box.br();
-  return std::abs(offset.x) / box.width + std::abs(offset.y) / box.height;
-}
-
 }  // namespace kerf

@@ -27,7 +27,4 @@ struct Enclosure {
 
 Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn);
 
-// How far `extent` is from the middle of `box`, in half-widths plus half-heights.
-float OffCentre(cv::Rect2f extent, cv::Rect2f box);
-
 }  // namespace kerf

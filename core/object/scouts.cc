@@ -91,6 +91,12 @@ struct Report {
   double merit = 0;
 };
 
+// How far `extent` is from the middle of `box`, in half-widths plus half-heights.
+float OffCentre(cv::Rect2f extent, cv::Rect2f box) {
+  const cv::Point2f offset = extent.tl() + extent.br() - box.tl() - box.br();
+  return std::abs(offset.x) / box.width + std::abs(offset.y) / box.height;
+}
+
 Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& prices,
                const std::vector<Cue>& cues, const Merits& merits, const Context& context) {
   Energy energy;

@@ -52,8 +52,9 @@ Labelling CutOut(const Picture& picture, Marks& marks, cv::Rect open, const Obje
   const bool is_auto = options.method == ObjectMethod::kAuto;
   const cv::Size size = picture.rgb.size();
   cv::Rect crop = Grown(open, cvCeil(kMargin * std::sqrt(open.area())), size);
-  const cv::Rect marked = Extent(marks.trimap, kObject);
-  if (is_auto && open.size() == size && !marked.empty()) {
+  const bool may_focus = is_auto && open.size() == size;
+  if (const cv::Rect marked = may_focus ? Extent(marks.trimap, kObject) : cv::Rect();
+      !marked.empty()) {
     crop = FocusOnMarkedObject(picture.rgb, marks.trimap, crop, context) | marked;
     ClearOutside(crop, marks.trimap, context);
   }

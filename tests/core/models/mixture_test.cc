@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <opencv2/core.hpp>
 
 #include "core/models/costs.h"
@@ -25,10 +24,6 @@ Mixture Fitted(const Planes& samples, int components) {
   Mixture mixture(std::make_shared<GaussianFamily>(std::vector(samples.size(), 1e-4F)), components);
   for (int round = 0; round < 3; ++round) mixture.Fit(samples);
   return mixture;
-}
-
-double Dot(const Terms& first, const Terms& second) {
-  return std::inner_product(first.begin(), first.end(), second.begin(), 0.0);
 }
 
 Terms MeanTerms(const Planes& features) {
