@@ -18,11 +18,10 @@ add_compile_options(-Wall -Wextra)
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 
-foreach(folder core proto server client)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(core)
+add_subdirectory(proto)
+add_subdirectory(server)
+add_subdirectory(client)
 
 include(cmake/Install.cmake)
 

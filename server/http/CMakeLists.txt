@@ -1,6 +1,3 @@
-find_package(Boost CONFIG REQUIRED)
-find_package(OpenSSL REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(kerf_http STATIC ${sources})
 target_link_libraries(kerf_http PUBLIC kerf_service PRIVATE kerf_playground Boost::headers OpenSSL::SSL)

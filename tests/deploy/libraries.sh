@@ -15,6 +15,6 @@ check_libraries() {
   for library in grpc++ protobuf absl_status opencv_core; do
     ldd "$tree/bin/kerf-server" | grep -F "=> $prefix/lib/lib$library.so"
   done
-  [[ -d $root/node_modules ]] || npm ci --no-audit --no-fund
+  install_node_modules
   ctest --test-dir "$tree" --output-on-failure --no-tests=error
 }
