@@ -72,11 +72,14 @@ absl::StatusOr<std::vector<std::string>> ReadTokenFile(const std::string& path) 
   KERF_RETURN_IF_ERROR(ReadFile("--token-file", path, text));
   const absl::string_view byte_order_mark = "\xEF\xBB\xBF";
   std::vector<std::string> tokens;
-  for (absl::string_view line :
-       absl::StrSplit(absl::StripPrefix(text, byte_order_mark), '\n', absl::SkipWhitespace())) {
+  int number = 0;
+  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, byte_order_mark), '\n')) {
+    ++number;
     line = absl::StripAsciiWhitespace(line);
+    if (line.empty() || line.front() == '#') continue;
     if (!std::ranges::all_of(line, absl::ascii_isgraph)) {
-      return Unusable("--token-file", path, "a token must be visible ASCII with no spaces");
+      return Unusable("--token-file", path,
+                      absl::StrCat("line ", number, " must be one token, in visible ASCII"));
     }
     tokens.emplace_back(line);
   }

@@ -21,7 +21,8 @@ struct TlsFiles {
 // Checks that the certificate is current and matches the key, and returns the files' contents.
 absl::StatusOr<TlsFiles> ReadTlsFiles(const TlsFiles& paths);
 
-// One token a line; blank lines are skipped. There must be at least one.
+// One token a line; blank lines and those that begin with # are skipped. There must be at least
+// one.
 absl::StatusOr<std::vector<std::string>> ReadTokenFile(const std::string& path);
 
 }  // namespace kerf

@@ -51,18 +51,20 @@ int AwaitStopSignal() {
   return stop_signal;
 }
 
-absl::StatusOr<std::unique_ptr<Service>> CreateService(const Flags& flags, Observer& observer) {
-  const auto tokens =
-      flags.token_file.empty() ? std::vector<std::string>() : ReadTokenFile(flags.token_file);
-  KERF_RETURN_IF_ERROR(tokens.status());
-  return Service::Create({.limits = flags.limits, .tokens = *tokens, .observer = &observer});
+const char* Describe(const TlsFiles& tls) {
+  if (!tls.enabled()) return "off";
+  return tls.client_ca.empty() ? "on" : "mutual";
 }
 
 absl::Status Serve(const Flags& flags) {
   const absl::StatusOr<TlsFiles> tls = ReadTlsFiles(flags.tls);
   KERF_RETURN_IF_ERROR(tls.status());
+  const auto tokens =
+      flags.token_file.empty() ? std::vector<std::string>() : ReadTokenFile(flags.token_file);
+  KERF_RETURN_IF_ERROR(tokens.status());
   Telemetry telemetry;
-  const auto created = CreateService(flags, telemetry);
+  const auto created =
+      Service::Create({.limits = flags.limits, .tokens = *tokens, .observer = &telemetry});
   KERF_RETURN_IF_ERROR(created.status());
   Service& service = **created;
 
@@ -85,6 +87,8 @@ absl::Status Serve(const Flags& flags) {
       .Text("grpc_address", (*grpc_server)->address())
       .Text("metrics_address", (*metrics_server)->address())
       .Text("http_address", *gateway ? (*gateway)->address() : "")
+      .Text("tls", Describe(*tls))
+      .Count("tokens", std::ssize(*tokens))
       .Count("workers", flags.limits.workers)
       .Count("memory_budget_bytes", flags.limits.memory_bytes)
       .Count("max_request_bytes", flags.limits.RequestBytes())

@@ -146,14 +146,16 @@ TEST(Limits, NoJobMayExceedTheMemoryBudget) {
 TEST(Access, TokensAreCheckedBeforeTheUploadAndProbesNeedNone) {
   const ScratchFolder folder;
   const ServerProcess server(
-      {"--token-file", folder.Write("tokens", "\xEF\xBB\xBFold\r\n\n new \n")});
+      {"--token-file",
+       folder.Write("tokens", "\xEF\xBB\xBFold\r\n\n# For the shop\n#old\n new \n")});
   const Caller caller(server.address());
   const auto code = [&](const char* header) {
     return caller.Segment(TwoDiscs().Request(), {{{"authorization", header}}}).code;
   };
   EXPECT_EQ(code("Bearer old"), StatusCode::kOk);
   EXPECT_EQ(code("bearer new"), StatusCode::kOk);
-  for (const char* header : {"Bearer guessed", "Bearer ol", "Bearer", "old", "Basic old"}) {
+  for (const char* header :
+       {"Bearer guessed", "Bearer #old", "Bearer ol", "Bearer", "old", "Basic old"}) {
     EXPECT_EQ(code(header), StatusCode::kUnauthenticated) << header;
   }
   const Outcome unsent = caller.Open()->Finish();
@@ -162,6 +164,7 @@ TEST(Access, TokensAreCheckedBeforeTheUploadAndProbesNeedNone) {
   EXPECT_EQ(server.Get("/readyz").status, 200);
   EXPECT_NE(server.AwaitLogLine(unsent.request_id), "");
   EXPECT_THAT(server.Log(), Not(HasSubstr("guessed")));
+  EXPECT_THAT(server.Log(), HasSubstr(R"("tls":"off","tokens":2)"));
 }
 
 TEST(Access, TlsAndMutualTls) {
@@ -195,6 +198,7 @@ TEST(StartUp, AnythingAmissStopsIt) {
   const std::string junk = folder.Write("junk", "not PEM");
   const std::pair<std::vector<std::string>, const char*> cases[] = {
       {{"--token-file", folder.Write("blank", " \n")}, "no token"},
+      {{"--token-file", folder.Write("spaced", "a\n\nBearer b\n")}, "line 3"},
       {{"--token-file", folder / "missing"}, "cannot be read"},
       {{"--token-file", ""}, "--token-file"},
       {{"--tls-cert", junk, "--tls-key", key}, "--tls-cert"},
