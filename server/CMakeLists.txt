@@ -16,7 +16,8 @@ target_link_libraries(kerf_queue PUBLIC Threads::Threads)
 
 # The path that every request takes. It has no transport, log or metrics, so `kerf` embeds it.
 file(GLOB sources CONFIGURE_DEPENDS job/*.cc system/*.cc)
-add_library(kerf_service STATIC ${sources} errors.cc limits.cc service.cc service_call.cc tokens.cc)
+add_library(kerf_service STATIC ${sources}
+  errors.cc limits.cc message_text.cc service.cc service_call.cc tokens.cc)
 target_link_libraries(kerf_service
   PUBLIC kerf_codec kerf_core kerf_messages kerf_queue
   PRIVATE absl::cleanup absl::cord absl::random_random OpenSSL::Crypto)

@@ -1,29 +1,16 @@
 #include "client/command/hints.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "client/command/files.h"
 #include "client/command/json.h"
 #include "client/command/mask_file.h"
 #include "client/command/naming.h"
+#include "server/message_text.h"
 
 namespace kerf::command {
 namespace {
-
-// Empty unless all are finite numbers. Brackets are allowed, so that a JSON list can be pasted.
-std::vector<double> Numbers(const std::string& text) {
-  std::vector<double> numbers;
-  for (const auto part : absl::StrSplit(text, absl::ByAnyChar(", []()"), absl::SkipEmpty())) {
-    if (!absl::SimpleAtod(part, &numbers.emplace_back()) || !std::isfinite(numbers.back())) {
-      return {};
-    }
-  }
-  return numbers;
-}
 
 absl::Status Expected(const HintArgument& hint, const char* form) {
   return absl::InvalidArgumentError(
@@ -37,17 +24,14 @@ bool Repeats(const ObjectHints& object, const HintArgument& hint) {
 }
 
 absl::Status SetBox(const HintArgument& hint, v1::Box& box) {
-  const std::vector<double> numbers = Numbers(hint.value);
-  if (numbers.size() != 4) return Expected(hint, "X,Y,WIDTH,HEIGHT");
-  box.set_x(numbers[0]);
-  box.set_y(numbers[1]);
-  box.set_width(numbers[2]);
-  box.set_height(numbers[3]);
+  const std::optional<v1::Box> parsed = ParseBox(hint.value);
+  if (!parsed) return Expected(hint, kBoxForm);
+  box = *parsed;
   return absl::OkStatus();
 }
 
 absl::Status SetStroke(const HintArgument& hint, double width, v1::Stroke& stroke) {
-  const std::vector<double> numbers = Numbers(hint.value);
+  const std::vector<double> numbers = ParseNumbers(hint.value);
   if (hint.flag.ends_with("point") && numbers.size() != 2) return Expected(hint, "X,Y");
   if (numbers.empty() || numbers.size() % 2 != 0) return Expected(hint, "X,Y,X,Y,...");
   stroke.set_background(hint.flag.starts_with("--background"));
@@ -61,7 +45,7 @@ absl::Status SetStroke(const HintArgument& hint, double width, v1::Stroke& strok
 }
 
 absl::Status SetBrush(const HintArgument& hint, double& width) {
-  const std::vector<double> numbers = Numbers(hint.value);
+  const std::vector<double> numbers = ParseNumbers(hint.value);
   if (numbers.size() != 1 || numbers[0] <= 0) return Expected(hint, "a width above 0");
   width = numbers[0];
   return absl::OkStatus();

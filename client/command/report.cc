@@ -8,7 +8,7 @@
 #include "client/command/json.h"
 #include "client/command/naming.h"
 #include "kerf/v1/kerf.pb.h"
-#include "server/http/proto_json.h"
+#include "server/message_text.h"
 
 namespace kerf::command {
 namespace {

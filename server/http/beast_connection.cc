@@ -15,6 +15,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "server/endpoint.h"
 #include "server/errors.h"
 #include "server/http/exchange.h"
 #include "server/http/replies.h"
@@ -59,8 +60,7 @@ class BeastConnection : public Connection, public std::enable_shared_from_this<B
   void Start() {
     error_code ignored;
     std::ignore = stream_.socket().set_option(asio::ip::tcp::no_delay(true), ignored);
-    const auto peer = stream_.socket().remote_endpoint(ignored);
-    peer_ = absl::StrCat(peer.address().to_string(), ":", peer.port());
+    peer_ = ToAddress(stream_.socket().remote_endpoint(ignored));
     AbortAfter(kGreetingTime);
     stream_.Handshake([self = shared_from_this()](const error_code& error) {
       error ? self->Abort() : self->ReadHead();

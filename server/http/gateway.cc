@@ -78,11 +78,7 @@ class Listener : public HttpGateway {
     });
   }
 
-  std::string address() const override {
-    const std::string host = endpoint_.address().to_string();
-    return absl::StrCat(endpoint_.address().is_v6() ? "[" + host + "]" : host, ":",
-                        endpoint_.port());
-  }
+  std::string address() const override { return ToAddress(endpoint_); }
 
  private:
   void TellAll(void (Connection::*order)()) {

@@ -35,4 +35,6 @@ struct HttpResponse {
 // The form in which a caller wants its result.
 enum class Answer { kJson, kEvents, kCutout, kLabels, kAlpha, kOverlay };
 
+inline bool IsFile(Answer answer) { return answer != Answer::kJson && answer != Answer::kEvents; }
+
 }  // namespace kerf

@@ -46,12 +46,13 @@ absl::StatusOr<FormField> ParsePart(std::string_view part) {
   if (blank_line == std::string_view::npos) return Malformed("has a part whose headers do not end");
   const std::string headers(part.substr(0, blank_line + kNewline.size()));
   const size_t start = absl::AsciiStrToLower(headers).find("\ncontent-disposition:");
-  const std::string name =
-      start == std::string::npos
-          ? ""
-          : Parameter(headers.substr(start, headers.find(kNewline, start) - start), "name");
+  const std::string disposition =
+      start == std::string::npos ? ""
+                                 : headers.substr(start, headers.find(kNewline, start) - start);
+  const std::string name = Parameter(disposition, "name");
   if (name.empty()) return Malformed("has a part with no name");
-  return FormField{name, part.substr(blank_line + 2 * kNewline.size())};
+  return FormField{name, part.substr(blank_line + 2 * kNewline.size()),
+                   !Parameter(disposition, "filename").empty()};
 }
 
 // Unlike string_view::find, memmem takes linear time whatever the text.

@@ -12,6 +12,7 @@ namespace kerf {
 struct FormField {
   std::string name;
   std::string_view value;  // Points into the body.
+  bool is_file = false;    // Whether it came with a file's name.
 };
 
 // In linear time. INVALID_ARGUMENT for a malformed body, or more fields than `max_fields`.

@@ -6,7 +6,7 @@
 #include "kerf/v1/kerf.pb.h"
 #include "server/codec/format.h"
 #include "server/errors.h"
-#include "server/http/proto_json.h"
+#include "server/message_text.h"
 
 namespace kerf {
 namespace {
@@ -14,8 +14,6 @@ namespace {
 int HttpStatus(const absl::Status& error) {
   switch (error.code()) {
     case absl::StatusCode::kInvalidArgument:
-    case absl::StatusCode::kFailedPrecondition:
-    case absl::StatusCode::kOutOfRange:
       return 400;
     case absl::StatusCode::kUnauthenticated:
       return 401;
@@ -29,7 +27,7 @@ int HttpStatus(const absl::Status& error) {
     case absl::StatusCode::kUnavailable:
       return 503;
     case absl::StatusCode::kDeadlineExceeded:
-      return RefusalReason(error) == RefusalName(Refusal::kTransferTime) ? 408 : 504;
+      return 408;  // A caller over HTTP has no deadline of its own.
     default:
       return 500;
   }
@@ -48,6 +46,10 @@ std::string& File(v1::SegmentResponse& result, Answer answer) {
 }
 
 HttpResponse FileReply(v1::SegmentResponse& result, Answer answer) {
+  // An overlay has no place to say that one of its objects is missing.
+  for (const v1::ObjectResult& object : result.objects()) {
+    if (object.has_error()) return ErrorReply(absl::InvalidArgumentError(object.error().message()));
+  }
   HttpResponse reply{.body = std::move(File(result, answer))};
   const char* format = FormatName(IdentifyFormat(reply.body).value_or(ImageFormat::kPng));
   reply.headers.emplace_back("Content-Type", "image/" + absl::AsciiStrToLower(format));
@@ -81,8 +83,7 @@ HttpResponse ErrorReply(const absl::Status& error, int http_status) {
 
 HttpResponse ResultReply(absl::StatusOr<v1::SegmentResponse> result, Answer answer) {
   if (!result.ok()) return ErrorReply(result.status());
-  const bool is_file = answer != Answer::kJson && answer != Answer::kEvents;
-  return is_file ? FileReply(*result, answer) : JsonReply(200, *result);
+  return IsFile(answer) ? FileReply(*result, answer) : JsonReply(200, *result);
 }
 
 HttpResponse EventsReply() {

@@ -3,28 +3,43 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
-#include <limits>
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "server/errors.h"
 #include "server/http/multipart.h"
+#include "server/message_text.h"
 
 namespace kerf {
 namespace {
 
-constexpr size_t kLongestQuote = 200;
+constexpr size_t kLongestText = 120;
 // More than there are options in a request, or in one object or stroke.
 constexpr int64_t kOptionsEach = 32;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// A caller's text, fit for an error message.
-std::string Quote(std::string_view text) {
-  return absl::CHexEscape(std::string(text.substr(0, kLongestQuote)));
+bool IsShortText(std::string_view value) {
+  return value.size() <= kLongestText && std::ranges::all_of(value, absl::ascii_isprint);
+}
+
+// Errors are logged, so whatever might be an image is given by its size alone.
+std::string Quote(std::string_view value) {
+  return IsShortText(value) ? absl::StrCat("\"", std::string(value), "\"")
+                            : absl::StrCat("(", value.size(), " bytes)");
+}
+
+// The library quotes a bad value whole, and follows its first line with an excerpt.
+std::string WithoutData(std::string why) {
+  const size_t open = why.find('"');
+  const size_t length = why.rfind('"') - open;
+  if (length > kLongestText) {
+    why.replace(open, length + 1, Quote(std::string_view(why).substr(open + 1, length - 1)));
+    why += "; a file goes in image.encoded as bare base64, with no prefix or line break";
+  }
+  return why.substr(0, why.find('\n'));
 }
 
 bool IsJson(const std::string& type) {
@@ -40,30 +55,19 @@ absl::Status ParseJson(std::string_view json, const Limits& limits, v1::SegmentR
                   absl::StrCat("the JSON holds over ", most_values,
                                " values, more than the limits on objects and strokes allow"));
   }
+  if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
   const auto status =
       google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &request);
   if (status.ok()) return absl::OkStatus();
-  const std::string why(status.message());
   return BadField("request",
-                  "not a SegmentRequest in JSON: " + Quote(why.substr(0, why.find('\n'))));
+                  "not a SegmentRequest in JSON: " + WithoutData(std::string(status.message())));
 }
 
 absl::Status AddBox(std::string_view text, v1::ObjectsTask& task) {
-  const std::vector<std::string> parts = absl::StrSplit(
-      std::string(text.substr(0, kLongestQuote)), absl::ByAnyChar(", []\r\n"), absl::SkipEmpty());
-  std::array<double, 4> numbers{};
-  bool valid = parts.size() == numbers.size() && text.size() <= kLongestQuote;
-  for (size_t i = 0; valid && i < numbers.size(); ++i) {
-    valid = absl::SimpleAtod(parts[i], &numbers[i]);
-  }
-  if (!valid) return BadField("box", "must be X,Y,WIDTH,HEIGHT, not \"" + Quote(text) + '"');
+  const std::optional<v1::Box> box = text.size() <= kLongestText ? ParseBox(text) : std::nullopt;
+  if (!box) return BadField("box", absl::StrCat("must be ", kBoxForm, ", not ", Quote(text)));
   const auto boxless = std::ranges::find(*task.mutable_targets(), false, &v1::Target::has_box);
-  v1::Box& box =
-      *(boxless == task.mutable_targets()->end() ? *task.add_targets() : *boxless).mutable_box();
-  box.set_x(numbers[0]);
-  box.set_y(numbers[1]);
-  box.set_width(numbers[2]);
-  box.set_height(numbers[3]);
+  *(boxless == task.mutable_targets()->end() ? *task.add_targets() : *boxless).mutable_box() = *box;
   return absl::OkStatus();
 }
 
@@ -77,7 +81,17 @@ absl::Status AddHint(const FormField& field, v1::SegmentRequest& request) {
   return absl::OkStatus();
 }
 
+absl::Status CheckFile(const FormField& field) {
+  if (field.value.empty()) return BadField(field.name, "the file is empty");
+  if (field.is_file || !IsShortText(field.value)) return absl::OkStatus();
+  return BadField(field.name, absl::StrCat("is text, and must be the file itself: curl -F ",
+                                           field.name, "=@FILE"));
+}
+
 absl::Status AddField(const FormField& field, v1::SegmentStreamRequest& call) {
+  if (field.name == "image" || field.name == "trimap" || field.name == "mask") {
+    KERF_RETURN_IF_ERROR(CheckFile(field));
+  }
   if (field.name == "image") {
     *call.mutable_request()->mutable_image()->mutable_encoded() = field.value;
   } else if (field.name == "box" || field.name == "trimap" || field.name == "mask") {
@@ -85,11 +99,11 @@ absl::Status AddField(const FormField& field, v1::SegmentStreamRequest& call) {
   } else if (field.name == "preview_side") {
     uint32_t side = 0;
     if (!absl::SimpleAtoi({field.value.data(), field.value.size()}, &side)) {
-      return BadField(field.name, "must be a number of pixels, not \"" + Quote(field.value) + '"');
+      return BadField(field.name, "must be a number of pixels, not " + Quote(field.value));
     }
     call.set_preview_side(side);
   } else if (field.name != "request") {
-    return BadField(Quote(field.name),
+    return BadField(IsShortText(field.name) ? field.name : Quote(field.name),
                     "is not one of the form's fields: image, box, trimap, mask, request and "
                     "preview_side");
   }
@@ -102,18 +116,19 @@ absl::Status ParseForm(const std::string& content_type, std::string_view body, c
       ParseMultipart(content_type, body, limits.max_objects + kOptionsEach);
   if (!fields.ok()) return fields.status();
   // A browser sends the inputs that were left blank as well.
-  std::erase_if(*fields, [](const FormField& f) { return f.value.empty() && f.name != "image"; });
+  std::erase_if(*fields, [](const FormField& f) { return f.value.empty() && !f.is_file; });
   const auto json = std::ranges::find(*fields, "request", &FormField::name);
-  absl::Status status;
-  if (json != fields->end()) status = ParseJson(json->value, limits, *call.mutable_request());
+  if (json != fields->end()) {
+    KERF_RETURN_IF_ERROR(ParseJson(json->value, limits, *call.mutable_request()));
+  }
   std::set<std::string> seen;
   for (const FormField& field : *fields) {
     if (!seen.insert(field.name).second && field.name != "box") {
-      status.Update(BadField(Quote(field.name), "is given twice"));
+      return BadField(field.name, "is given twice");
     }
-    if (status.ok()) status = AddField(field, call);
+    KERF_RETURN_IF_ERROR(AddField(field, call));
   }
-  return status;
+  return absl::OkStatus();
 }
 
 absl::Status AskForFile(Answer answer, v1::SegmentRequest& request) {
@@ -143,16 +158,9 @@ absl::StatusOr<v1::SegmentStreamRequest> ParseUpload(const std::string& content_
                                                      const Limits& limits) {
   v1::SegmentStreamRequest call;
   v1::SegmentRequest& request = *call.mutable_request();
-  absl::Status status = IsJson(content_type) ? ParseJson(body, limits, request)
-                                             : ParseForm(content_type, body, limits, call);
-  if (answer != Answer::kJson && answer != Answer::kEvents) {
-    status.Update(AskForFile(answer, request));
-  }
-  if (!status.ok()) return status;
-  // The 4 MB default protects gRPC clients alone.
-  if (request.max_response_bytes() == 0) {
-    request.set_max_response_bytes(std::numeric_limits<int32_t>::max());
-  }
+  KERF_RETURN_IF_ERROR(IsJson(content_type) ? ParseJson(body, limits, request)
+                                            : ParseForm(content_type, body, limits, call));
+  if (IsFile(answer)) KERF_RETURN_IF_ERROR(AskForFile(answer, request));
   return call;
 }
 

@@ -8,7 +8,6 @@
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
-#include <sstream>
 #include <thread>
 #include <utility>
 
@@ -85,9 +84,7 @@ class BeastServer final : public MetricsServer {
   }
   ~BeastServer() override { io_.stop(); }
 
-  std::string address() const override {
-    return (std::ostringstream() << acceptor_.local_endpoint()).str();
-  }
+  std::string address() const override { return ToAddress(acceptor_.local_endpoint()); }
 
  private:
   void Accept() {

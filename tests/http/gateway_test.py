@@ -34,6 +34,11 @@ def form(*repeated, **fields):
     return body + b"--a;b--\r\n"
 
 
+def as_text(body):
+    """The same form, with no field marked as a file."""
+    return body.replace(b'filename="; name=x"; ', b"")
+
+
 def endless_form():
     targets = [{"box": {"x": 9, "y": 9, "width": 980, "height": 980}}] * 256
     return form(image=encoded(noise(1000, 1000)),
@@ -110,6 +115,12 @@ class AnswersTest(GatewayTest):
         self.assertIs(self.connection.sock, first_socket)
         self.await_metric("kerf_requests_total", 2, 'transport="http"')
 
+    def test_blank_inputs_and_a_byte_order_mark_do_no_harm(self):
+        self.start()
+        body = form(box=BOXES[0], trimap="", request='\ufeff{"outputs": {"rle": true}}')
+        (found,) = json.loads(self.post(as_text(body)).body)["objects"]
+        self.assert_mask(decode_rle(found["segment"]["rle"]), DISCS[0])
+
     def test_each_file_has_its_path(self):
         self.start()
         trimap = encoded(picture([disc(50, 35)]).getchannel(0).point(lambda v: 128 * (v > 128)))
@@ -160,6 +171,10 @@ class RefusalsTest(GatewayTest):
                 (form(request={"regions": {}}), "/cutout", 400, "cutout"),
                 (form(image=encoded(noise(300, 300))), "", 413, "pixels"),
                 (form(request={"objects": {"targets": [{}] * 9000}}), "", 413, "values"),
+                (form(box=".1,.2,.5,.5"), "", 400, "in pixels"),
+                (form(trimap=b""), "", 400, "trimap: the file is empty"),
+                (as_text(form(image="cup.jpg")), "", 400, "image=@FILE"),
+                (form(("box", "900,0,5,5"), box=BOXES[0]), "/overlay", 400, "targets[1]"),
                 (b"", "", 400, "boundary"), (form(), "/what", 404, "no such path")]:
             with self.subTest(words):
                 self.post(body, path, status=status, says=words)
@@ -169,6 +184,20 @@ class RefusalsTest(GatewayTest):
         caller.sendall(b"\x16\x03 what\r\n\r\n")
         self.assertIn(b"400 Bad Request", caller.recv(999))
         self.await_metric("kerf_open_calls", 0)
+
+    def test_a_misplaced_image_is_neither_quoted_nor_logged(self):
+        self.start()
+        text = base64.b64encode(IMAGE).decode()
+        requests = [{"image": text}, {"image": {"encoded": f"data:image/png;base64,{text}"}},
+                    {"image": {"encoded": text[:76] + "\n!" + text[76:]}}]
+        bodies = [*(form(request=request) for request in requests),
+                  *(form(**{field: value}) for field in ("box", "preview_side", "request")
+                    for value in (IMAGE, text))]
+        replies = b"".join(self.post(body, status=400).body for body in bodies).decode()
+        eventually(lambda: len(self.running.log()) > len(bodies))
+        for told in replies, json.dumps(self.running.log()):
+            self.assertNotIn(text[:12], told)
+            self.assertNotIn("IHDR", told)
 
     def test_a_damaged_form_never_does_harm(self):
         self.start()
