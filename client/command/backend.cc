@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
 #include "server/credentials.h"
 #include "server/errors.h"
 #include "server/service.h"
@@ -32,14 +33,29 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
   return tokens->front();
 }
 
+using Result = absl::StatusOr<v1::SegmentResponse>;
+
+// The service words its errors for a program that calls a server.
+Result WithAdvice(Result result, bool is_embedded) {
+  const absl::Status& error = result.status();
+  const std::string reason = RefusalReason(error);
+  if ((absl::IsDeadlineExceeded(error) && reason.empty()) ||
+      (is_embedded && reason == RefusalName(Refusal::kRunTime))) {
+    return absl::DeadlineExceededError("there was no result within --timeout");
+  }
+  if (!is_embedded || !absl::IsResourceExhausted(error)) return result;
+  return absl::ResourceExhaustedError(absl::StrCat(
+      error.message(), "; the limits are kerf-server's flags: start one, and add --server"));
+}
+
 class Remote : public Backend {
  public:
   Remote(std::unique_ptr<Client> client, CallOptions options)
       : client_(std::move(client)), options_(std::move(options)) {}
 
-  absl::StatusOr<v1::SegmentResponse> Segment(const v1::SegmentStreamRequest& request,
-                                              const ProgressCallback& on_progress) override {
-    return client_->SegmentStream(request, on_progress, options_);
+  Result Segment(const v1::SegmentStreamRequest& request,
+                 const ProgressCallback& on_progress) override {
+    return WithAdvice(client_->SegmentStream(request, on_progress, options_), false);
   }
 
   int Appetite() const override { return kRemoteAppetite; }
@@ -62,15 +78,17 @@ class Embedded : public Backend {
         request_id_(arguments.request_id),
         timeout_(Timeout(arguments)) {}
 
-  absl::StatusOr<v1::SegmentResponse> Segment(const v1::SegmentStreamRequest& request,
-                                              const ProgressCallback& on_progress) override {
+  Result Segment(const v1::SegmentStreamRequest& request,
+                 const ProgressCallback& on_progress) override {
     CallInfo info;
     info.request_id = request_id_;
     info.deadline = Clock::now() + timeout_;
     while (true) {
-      absl::StatusOr<v1::SegmentResponse> result = service_->Run(request, on_progress, info);
+      Result result = service_->Run(request, on_progress, info);
       const std::optional<milliseconds> delay = RetryDelay(result.status());
-      if (!delay || Clock::now() + *delay >= info.deadline) return result;
+      if (!delay || Clock::now() + *delay >= info.deadline) {
+        return WithAdvice(std::move(result), true);
+      }
       std::this_thread::sleep_for(*delay);
     }
   }

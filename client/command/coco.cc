@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "client/command/files.h"
 #include "client/command/json.h"
@@ -21,17 +20,6 @@ const Json& Field(const Json& object, const char* name) {
   static const Json kAbsent;
   const auto field = object.find(name);
   return field == object.end() ? kAbsent : *field;
-}
-
-// Exports from spreadsheets and from XML often quote their numbers.
-std::optional<double> Number(const Json& value) {
-  if (value.is_number()) return value.get<double>();
-  double number = 0;
-  if (value.is_string() && absl::SimpleAtod(value.get<std::string>(), &number) &&
-      std::isfinite(number)) {
-    return number;
-  }
-  return std::nullopt;
 }
 
 // 7, 7.0 and "7" are one id.

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 
 namespace kerf::command {
@@ -57,6 +58,16 @@ absl::StatusOr<Json> ParseJson(const std::string& text, const std::filesystem::p
     const std::string what = error.what();
     return fail(what.substr(what.find(']') + 2));  // Past the library's error code.
   }
+}
+
+std::optional<double> Number(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  double number = 0;
+  if (value.is_string() && absl::SimpleAtod(value.get<std::string>(), &number) &&
+      std::isfinite(number)) {
+    return number;
+  }
+  return std::nullopt;
 }
 
 std::string AsUtf8(const std::string& text) {

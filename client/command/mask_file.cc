@@ -1,6 +1,8 @@
 #include "client/command/mask_file.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <stdexcept>
 
 #include "absl/strings/str_cat.h"
 #include "client/command/files.h"
@@ -11,11 +13,30 @@
 namespace kerf::command {
 namespace {
 
-void SetRing(const Json& numbers, v1::Ring& ring) {
-  for (const double number : numbers.get<std::vector<double>>()) ring.add_xy(number);
+// These throw for anything else than a mask.
+
+double Coordinate(const Json& value) {
+  const std::optional<double> number = Number(value);
+  if (!number) throw std::invalid_argument(value.dump().substr(0, 80) + " is not a number");
+  return *number;
 }
 
-// Throws Json::exception for anything else than a mask.
+std::vector<uint32_t> Lengths(const Json& list) {
+  std::vector<uint32_t> lengths;
+  for (const Json& value : list.get_ref<const Json::array_t&>()) {
+    const double length = Coordinate(value);
+    if (length < 0 || length > UINT32_MAX || length != std::trunc(length)) {
+      throw std::invalid_argument(value.dump() + " is not a number of pixels");
+    }
+    lengths.push_back(static_cast<uint32_t>(length));
+  }
+  return lengths;
+}
+
+void SetRing(const Json& list, v1::Ring& ring) {
+  for (const Json& value : list.get_ref<const Json::array_t&>()) ring.add_xy(Coordinate(value));
+}
+
 v1::Mask ToMask(const Json& json) {
   v1::Mask mask;
   if (json.is_array()) {
@@ -33,9 +54,9 @@ v1::Mask ToMask(const Json& json) {
       }
     }
   } else {
-    for (const Json& side : json.at("size")) mask.mutable_rle()->add_size(side.get<uint32_t>());
+    for (const uint32_t side : Lengths(json.at("size"))) mask.mutable_rle()->add_size(side);
     const Json& counts = json.at("counts");
-    mask.mutable_rle()->set_counts(counts.is_array() ? CompressRle(counts.get<RleCounts>())
+    mask.mutable_rle()->set_counts(counts.is_array() ? CompressRle(Lengths(counts))
                                                      : counts.get<std::string>());
   }
   return mask;
@@ -67,6 +88,8 @@ absl::StatusOr<v1::Mask> ReadMask(const std::filesystem::path& path, const std::
   if (!json.ok()) return json.status();
   try {
     return ToMask(FindMask(*json, id));
+  } catch (const std::invalid_argument& error) {
+    return absl::InvalidArgumentError(absl::StrCat(path.string(), ": in its mask, ", error.what()));
   } catch (const Json::exception&) {
     return absl::InvalidArgumentError(
         absl::StrCat(path.string(), " holds no mask for object ", id,

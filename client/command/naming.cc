@@ -119,6 +119,16 @@ fs::path FillPattern(const std::string& pattern, const std::string& name, const 
   return absl::StrReplaceAll(pattern, {{kNamePlaceholder, name}, {kIdPlaceholder, safe_id}});
 }
 
+std::string UnknownPlaceholder(const std::string& pattern) {
+  const std::string rest = FillPattern(pattern, "0", "0");
+  for (size_t open = rest.find('{'); open != std::string::npos; open = rest.find('{', open + 1)) {
+    const auto end = std::find_if_not(rest.begin() + open + 1, rest.end(),
+                                      [](char c) { return absl::ascii_isalpha(c) || c == '_'; });
+    if (end != rest.end() && *end == '}') return {rest.begin() + open, end + 1};
+  }
+  return "";
+}
+
 void FileClaims::AddInput(const fs::path& path) {
   const fs::path source = path == kStandardStream ? "/dev/stdin" : path;
   claims_.emplace(Identity(source), absl::StrCat("the input ", path.string()));

@@ -42,6 +42,9 @@ std::vector<std::string> NameImages(const std::vector<std::filesystem::path>& im
 std::filesystem::path FillPattern(const std::string& pattern, const std::string& name,
                                   const std::string& id);
 
+// The first word in braces that is neither placeholder, or empty.
+std::string UnknownPlaceholder(const std::string& pattern);
+
 // Proves, before any work, that no output lands on an input or on another output.
 class FileClaims {
  public:

@@ -132,6 +132,10 @@ class Batch {
 bool RunBatch(const Arguments& arguments, const Task& task, const std::vector<Job>& jobs,
               Backend& backend, Report& report, CocoFile* coco) {
   if (!Succeeds(report.Save())) return false;
+  if (report.path().empty() && !arguments.json) {
+    Say(absl::StrCat("kerf: warning: no result will be kept; add ",
+                     coco != nullptr ? "--coco-out FILE" : "--json or an output such as --cutout"));
+  }
   Batch batch(arguments, task, jobs, backend, report);
   batch.Run();
   ShowStatus("");

@@ -58,9 +58,15 @@ absl::Status SetRegionsTask(const Arguments& from, v1::RegionsTask& task) {
     return Wrong("--method is ", from.method, "; regions are found by auto, multi-component or ",
                  "map-ml, and ncst and grabcut need a hint or --main-object");
   }
-  if (from.smoothness || from.components != 0 || from.no_overlap || from.opencv_mask) {
-    return Wrong("--smoothness, --components, --no-overlap and --opencv-mask are for objects; ",
+  if (from.smoothness || from.components != 0 || from.no_overlap) {
+    return Wrong("--smoothness, --components and --no-overlap are for objects; ",
                  "add a hint or --main-object");
+  }
+  const bool is_auto = method == v1::REGION_METHOD_AUTO;
+  if (is_auto && from.gamma != 0) return Wrong("--gamma needs --method multi-component or map-ml");
+  if (!is_auto && (from.coarseness || from.region_count != 0)) {
+    return Wrong("--coarseness and --regions are for --method auto; ", from.method,
+                 " takes --gamma");
   }
   task.set_method(*method);
   task.set_max_iterations(from.max_iterations);
@@ -139,14 +145,29 @@ std::string MakePattern(const Arguments& from, int kind, bool is_batch, bool has
   return absl::StrCat(path.replace_extension().string(), add_id ? "-{id}" : "", extension);
 }
 
+// Empty if the name promises a format that Kerf does not write.
+std::optional<v1::ImageFormat> FormatOf(const Arguments& from, int kind,
+                                        const std::string& pattern) {
+  constexpr size_t kLongestExtension = 4;  // What mktemp adds is no format.
+  const std::string extension = LowerCaseExtension(pattern);
+  const bool name_says = IsImageName(pattern) || (from.format.empty() && !extension.empty() &&
+                                                  extension.size() <= kLongestExtension);
+  return FindFormat(name_says ? extension : UsualExtension(from, kind));
+}
+
 absl::Status SetOutputs(const Arguments& from, Task& task) {
   v1::Outputs& outputs = *task.request.mutable_outputs();
   for (int kind = 0; kind < kOutputKinds; ++kind) {
     const std::string& pattern = task.patterns[kind];
     if (pattern.empty()) continue;
-    const std::optional<v1::ImageFormat> format =
-        FindFormat(IsImageName(pattern) ? LowerCaseExtension(pattern) : UsualExtension(from, kind));
+    if (const std::string unknown = UnknownPlaceholder(pattern); !unknown.empty()) {
+      return Wrong("--", kOutputNames[kind], " knows {name} and {id}, not ", unknown);
+    }
+    const std::optional<v1::ImageFormat> format = FormatOf(from, kind, pattern);
     if (kind == kRawLabels) {
+      if (IsImageName(pattern)) {
+        return Wrong("--raw-labels writes bare bytes, so it cannot be called ", pattern);
+      }
       outputs.set_labels_raw(true);
     } else if (kind == kLabels || kind == kAlpha) {
       if (format != v1::IMAGE_FORMAT_PNG) {
@@ -175,6 +196,9 @@ absl::Status CheckCombination(const Arguments& from, bool is_batch) {
   }
   if ((from.rle || from.polygons) && !from.json && !is_batch) {
     return Wrong("--rle and --polygons are printed by --json; add it");
+  }
+  if (from.opencv_mask && std::ranges::count(from.hints, "--trimap", &HintArgument::flag) == 0) {
+    return Wrong("--opencv-mask describes a --trimap; add one");
   }
   const auto to_stdout = std::ranges::count(from.outputs, kStandardStream);
   if (to_stdout + (from.json ? 1 : 0) > 1) return Wrong("only one output can go to stdout");

@@ -124,6 +124,11 @@ class FolderTest(ProgramTest):
         self.batch("--server", server.address, "-j", "1", code=1, says="5 left for another run")
         eventually(lambda: server.metric("kerf_refusals_total") == 1)
 
+    def test_it_warns_if_nothing_would_be_kept(self):
+        draw("in/a.png")
+        self.kerf("segment", "in", says="no result will be kept")
+        self.assertNotIn("warning", self.batch().stderr)
+
     def test_a_terminal_shows_a_bar(self):
         draw("in/a.png", "in/b.png")
         self.assertRegex(on_terminal("segment", "in"), rb"\[=+> +\] 1/2 .* left")

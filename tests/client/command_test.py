@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tests.support.programs import (BOXES, DISCS, ProgramTest, decode_rle, eventually, on_terminal,
-                                    picture, pixels)
+from tests.support.programs import (BOXES, DISCS, ProgramTest, decode_rle, eventually, noise,
+                                    on_terminal, picture, pixels)
 
 BOX = ["--box", BOXES[0]]
 
@@ -86,6 +86,13 @@ class OutputsTest(OneImageTest):
         with Image.open("b/in.webp") as cutout:
             self.assertEqual((cutout.format, cutout.mode, cutout.size), ("WEBP", "RGBA", (100, 60)))
 
+    def test_a_name_may_leave_the_format_open(self):
+        self.segment(*BOX, "--cutout", "c.part", "--format", "webp")
+        self.segment(*BOX, "--cutout", "tmp.Xy12Ab34Cd")
+        for name, expected in ("c.part", "WEBP"), ("tmp.Xy12Ab34Cd", "PNG"):
+            with Image.open(name) as cutout:
+                self.assertEqual(cutout.format, expected)
+
     def test_pipes_carry_an_image_in_and_out(self):
         self.segment(*BOX, "--labels", "l.png")
         done = self.kerf("segment", "-", *BOX, "--labels", "-", input=Path("in.png").read_bytes())
@@ -133,7 +140,9 @@ class HintsTest(OneImageTest):
         runs = np.diff([0, *np.flatnonzero(np.diff(pixels("m.png").T.ravel())) + 1, 24000])
         rings = [piece["outline"]["xy"] for piece in segment["polygons"]["pieces"]]
         forms = [result, segment["rle"], {"size": [120, 200], "counts": runs.tolist()},
-                 segment["polygons"], {"segmentation": rings}]
+                 segment["polygons"], {"segmentation": rings},
+                 [[str(number) for number in ring] for ring in rings],
+                 {"size": ["120", 200.0], "counts": [str(run) for run in runs]}]
         expected = self.labels("--mask", "m.png", "--point", "150,60")
         np.testing.assert_array_equal(expected[:, :100], pixels("m.png")[:, :100])
         self.assertEqual(expected[60, 150], 255)
@@ -141,8 +150,11 @@ class HintsTest(OneImageTest):
             Path("m.json").write_text(json.dumps(form))
             np.testing.assert_array_equal(self.labels("--mask", "m.json", "--point", "150,60"),
                                           expected)
-        Path("m.json").write_text('{"bbox": [1, 2, 3, 4]}')
-        self.segment("--mask", "m.json", code=1, says="holds no mask")
+        for text, words in [('{"bbox": [1, 2, 3, 4]}', "holds no mask"),
+                            ("[[1, 2, null, 4, 5, 6]]", "null is not a number"),
+                            ('{"size": [120, 200], "counts": [-1, 24001]}', "-1 is not")]:
+            Path("m.json").write_text(text)
+            self.segment("--mask", "m.json", code=1, says=words)
 
     def test_the_main_object_needs_no_hint(self):
         truth = np.roll(DISCS[0], 50, axis=1)
@@ -175,12 +187,23 @@ class FailuresTest(OneImageTest):
                 ("--cutout c.png --background puce", "#RRGGBB"), ("--rle", "--json"),
                 ("--cutout c.png --max-size 0", "800x600"), ("--json --labels -", "stdout"),
                 ("--tls", "--server"), ("--regions -1", "--regions"), ("--what", "--what"),
-                ("--point 1,1 --object a", "ahead of")]:
+                ("--point 1,1 --object a", "ahead of"), ("--box .1,.2,.5,.5", "in pixels"),
+                ("--cutout c.jxl", ".png, .webp or .jpg"), ("--labels l.npy", "writes a PNG"),
+                ("--raw-labels l.png", "bare bytes"), ("--labels {stem}.png", "not {stem}"),
+                ("--gamma 5", "map-ml"), ("--method map-ml --regions 5", "--method auto"),
+                ("--point 1,1 --opencv-mask", "--trimap")]:
             with self.subTest(arguments):
                 self.segment(*arguments.split(), code=2, says=words)
         self.kerf(code=2, says="segment or health")
         self.assertIn(b"kerf segment shoe.jpg", self.kerf("segment", "--help").stdout)
         self.assert_files(".", ["in.png"])
+
+    def test_a_limit_names_the_flag_that_lifts_it(self):
+        self.segment("--max-iterations", "101", code=1, says="start one, and add --server")
+        noise(1000, 1000).save("in.png")
+        endless = ["--box", "9,9,980,980"] * 64 + ["--method", "ncst", "--timeout", "0.2"]
+        for where in [], ["--server", self.server().address]:
+            self.segment(*endless, *where, code=1, says="--timeout")
 
     def test_bad_input_is_named_and_leaves_no_file(self):
         Path("text.png").write_text("not a picture")
