@@ -155,8 +155,11 @@ test("a token, a file that is no picture, and one that only the server can read"
   writeFileSync(`${folder}/token`, "s3cret");
   const { page, troubles } = await openPlayground(t, "--token-file", `${folder}/token`);
   await drop(page, "notes.txt", Buffer.from("<b>not a picture</b>"));
-  await page.getByLabel("This server needs a token").fill("s3cret");
-  await page.keyboard.press("Enter");
+  // The first is no valid header, and must not get past the form.
+  for (const token of ["\u201cs3cret\u201d", "s3cret"]) {
+    await page.getByLabel("This server needs a token").fill(token);
+    await page.keyboard.press("Enter");
+  }
   assert.match(await page.locator("#message.error").textContent(), /image/);
 
   const convert = `from PIL import Image; Image.open('${PHOTOGRAPH}').save('${folder}/coffee.tif')`;
