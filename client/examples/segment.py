@@ -2,7 +2,7 @@
 
 Usage: segment.py HOST:PORT IMAGE CUTOUT.png [X,Y,WIDTH,HEIGHT]
 
-Needs grpcio, protobuf, and the modules that protoc makes of proto/kerf/v1 (see docs/http.md).
+Needs grpcio, protobuf, and the modules that protoc makes of proto/kerf/v1 (see docs/api.md).
 """
 import random
 import sys
