@@ -7,7 +7,9 @@ make_base() {
   if [[ ! -e $work/base.done ]]; then
     rm -rf "$work/base"
     debootstrap --variant=minbase bookworm "$work/base"
-    # As in Debian's own images, no service starts and dpkg does not sync.
+    # As in Debian's own images: security updates, no service starts, and dpkg does not sync.
+    echo 'deb http://deb.debian.org/debian-security bookworm-security main' \
+      >>"$work/base/etc/apt/sources.list"
     install <(printf '#!/bin/sh\nexit 101\n') "$work/base/usr/sbin/policy-rc.d"
     echo force-unsafe-io >"$work/base/etc/dpkg/dpkg.cfg.d/unsafe-io"
     chroot "$work/base" apt-get clean
