@@ -48,7 +48,7 @@ cv::Rect Surrounded(cv::Rect area, cv::Size size) {
 double OddsFromRims(const Scene& scene, const cv::Mat1b& labels) {
   const Samples samples = SampleSides(labels);
   cv::Mat1f evidence(labels.size(), 0.0F);
-  for (Cue& cue : Cues(scene, kUsualComponents)) {
+  for (Cue& cue : SceneCues(scene, kUsualComponents)) {
     cue.Refit(samples);
     evidence += cue.gain();
   }

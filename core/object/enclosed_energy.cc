@@ -68,7 +68,7 @@ Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
   Energy energy;
   energy.marks = marks;
   energy.seeds = ThresholdSeeds(marks, vote, kObjectVoteShare, kBackgroundVoteShare);
-  energy.cues = Cues(scene, options.components);
+  energy.cues = SceneCues(scene, options.components);
   energy.pairs = BorderPrices(scene, finish.border_price * options.smoothness);
   if (IsFeatureless(scene)) {
     energy.prior = cv::Mat1f(marks.size(), -1.0F);

@@ -108,7 +108,7 @@ std::vector<int> OutsideCells(const cv::Mat1b& marks) {
 Enclosure Enclose(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn) {
   const Expectations expected = is_drawn ? kInBox : kInFrame;
   const cv::Mat1f centrality = Centrality(marks.size(), box);
-  const std::vector<Cue> cues = Cues(scene, kUsualComponents);
+  const std::vector<Cue> cues = SceneCues(scene, kUsualComponents);
   const std::vector<int> outside = OutsideCells(marks);
   const cv::Mat1f misfit = cues[kColourCue].Misfit(outside);
   const cv::Mat1f foreign = cv::Mat1f(cv::min(cv::max(misfit / kForeignMisfit - 1, 0), 1));

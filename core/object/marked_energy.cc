@@ -122,7 +122,7 @@ Energy LeaningEnergy(const Scene& scene, const cv::Mat1b& marks, const Leaning& 
       ThresholdSeeds(marks, leaning.prior, nearness.object_seed, -nearness.background_seed);
   // A click is too small to learn from, but the patch that it lies in is not.
   energy.seeds.setTo(kObject, (marks == kUnknown) & (leaning.by_path > nearness.own_patch));
-  energy.cues = Cues(scene, options.components);
+  energy.cues = SceneCues(scene, options.components);
   energy.pairs = BorderPrices(scene, nearness.border_price * options.smoothness);
   energy.tidy = [anchors = cv::Mat1b(marks == kObject)](const cv::Mat1b& labels) {
     return PiecesTouching(labels, anchors);

@@ -86,7 +86,7 @@ Cue ColourCue(const Planes& colour, int components) {
           {kColourWeight, kColourKnee, kColourTrust}};
 }
 
-std::vector<Cue> Cues(const Scene& scene, int components) {
+std::vector<Cue> SceneCues(const Scene& scene, int components) {
   // Textures come in fewer kinds than colours.
   const int texture_components = (components * 3 + 4) / 5;
   return {ColourCue(scene.colour, components),

@@ -29,11 +29,11 @@ inline constexpr int kUsualComponents = 4;
 
 Cue ColourCue(const Planes& colour, int components);
 
-// The order of Cues().
+// The order of SceneCues().
 enum CueIndex { kColourCue, kTextureCue };
 
 // Each is weighted by how well it tells the sides apart in this picture.
-std::vector<Cue> Cues(const Scene& scene, int components);
+std::vector<Cue> SceneCues(const Scene& scene, int components);
 
 // The price of a border between neighbours: low along edges.
 Contrasts BorderPrices(const Scene& scene, float scale);

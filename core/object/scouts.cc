@@ -138,7 +138,7 @@ double Overlap(const cv::Mat1b& first, const cv::Mat1b& second) {
 cv::Mat1f Vote(const Scene& scene, const Enclosure& enclosure, const Context& context) {
   const Merits merits = enclosure.is_drawn ? kBoxMerits : kFrameMerits;
   const Contrasts prices = BorderPrices(scene, 1);
-  const std::vector<Cue> cues = Cues(scene, kUsualComponents);
+  const std::vector<Cue> cues = SceneCues(scene, kUsualComponents);
   std::vector<Report> reports(kScouts.size());
   context.ForEach(std::ssize(reports), [&](int i) {
     reports[i] = Explore(kScouts[i], enclosure, prices, cues, merits, context);

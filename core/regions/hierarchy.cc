@@ -144,7 +144,8 @@ float LogOdds(const Region& a, const Region& b, const Border& border, float pict
 }  // namespace
 
 Partition MergeHierarchy(const Partition& superpixels, const Cues& cues,
-                         const cv::Mat1i& cut_labels, MergeLimits limits, const Context& context) {
+                         const cv::Mat1i& cut_labels, const MergeLimits& limits,
+                         const Context& context) {
   const auto area = static_cast<float>(superpixels.ids.total());
   return MergeRegions(
       superpixels, StartingRegions(superpixels, cues),

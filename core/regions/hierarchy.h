@@ -13,6 +13,7 @@ namespace kerf {
 // A border's cost is the log odds that a person would draw it. `cut_labels` holds each pixel's
 // label from the multi-component cut, whose borders count as evidence.
 Partition MergeHierarchy(const Partition& superpixels, const Cues& cues,
-                         const cv::Mat1i& cut_labels, MergeLimits limits, const Context& context);
+                         const cv::Mat1i& cut_labels, const MergeLimits& limits,
+                         const Context& context);
 
 }  // namespace kerf

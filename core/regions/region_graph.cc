@@ -23,7 +23,7 @@ class RegionGraph::Merger {
         priced_areas_(graph.links_.size()),
         sets_(static_cast<int>(graph.links_.size())) {}
 
-  Grouping Run(MergeLimits limits, const Context& context) {
+  Grouping Run(const MergeLimits& limits, const Context& context) {
     int count = static_cast<int>(graph_.links_.size());
     for (int region = 0; region < count; ++region) priced_areas_[region] = rules_.area(region);
     for (int border = 0; border < std::ssize(prices_); ++border) {
@@ -40,7 +40,7 @@ class RegionGraph::Merger {
         continue;
       }
       if (offer.price >= limits.max_cost) break;
-      Join(offer.border);
+      Join(offer.border, limits);
       --count;
     }
     return sets_.Groups();
@@ -69,10 +69,11 @@ class RegionGraph::Merger {
     if (const float price = Price(border); price < prices_[border]) Post(border, price);
   }
 
-  void Join(int border) {
+  void Join(int border, const MergeLimits& limits) {
     auto [kept, absorbed] = graph_.borders_[border];
     if (rules_.area(kept) < rules_.area(absorbed)) std::swap(kept, absorbed);
     rules_.join_regions(kept, absorbed);
+    if (limits.on_merge) limits.on_merge(kept, absorbed);
     sets_.Join(kept, absorbed);
     prices_[border] = kGone;
     const bool grown = rules_.area(kept) > kRepricingGrowth * priced_areas_[kept];
@@ -128,7 +129,7 @@ int RegionGraph::Connect(int a, int b) {
   return border;
 }
 
-Grouping RegionGraph::Merge(const MergeRules& rules, MergeLimits limits,
+Grouping RegionGraph::Merge(const MergeRules& rules, const MergeLimits& limits,
                             const Context& context) && {
   return Merger(*this, rules).Run(limits, context);
 }

@@ -18,6 +18,8 @@ namespace kerf {
 struct MergeLimits {
   float max_cost = std::numeric_limits<float>::infinity();
   int min_regions = 1;
+  // Optional: hears of each merge. A region goes by the number of one of its first parts.
+  std::function<void(int kept, int absorbed)> on_merge = {};
 };
 
 // What merging asks of, and tells, the owner of the regions' and borders' statistics.
@@ -38,7 +40,7 @@ class RegionGraph {
   const std::vector<GraphMinCut::Edge>& borders() const { return borders_; }
 
   // Joins the cheapest pair of neighbours, again and again.
-  Grouping Merge(const MergeRules& rules, MergeLimits limits, const Context& context) &&;
+  Grouping Merge(const MergeRules& rules, const MergeLimits& limits, const Context& context) &&;
 
  private:
   class Merger;
@@ -59,7 +61,7 @@ class RegionGraph {
 // of joining two Regions.
 template <typename Region, typename Measure, typename Cost>
 Partition MergeRegions(const Partition& partition, std::vector<Region> regions, Measure measure,
-                       Cost cost, MergeLimits limits, const Context& context) {
+                       Cost cost, const MergeLimits& limits, const Context& context) {
   RegionGraph graph(partition.count);
   std::vector<decltype(measure(0, 0))> borders;
   const int* ids = partition.ids[0];
