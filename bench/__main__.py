@@ -12,10 +12,9 @@ from bench.objects.clicks import clicks
 from bench.objects.confidence import confidence
 from bench.objects.matting import matting
 from bench.regions.suites import large_regions, region_papers, regions
-from bench.speed.interfaces import interfaces
 from bench.speed.min_cut import min_cut
 from bench.speed.stages import outputs, stages
-from bench.speed.sweep import sweep
+from bench.speed.sweep import interfaces, sweep
 
 SUITES: dict[str, Suite] = {
     "objects": accuracy.objects,

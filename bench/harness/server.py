@@ -3,7 +3,9 @@ import json
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import Callable
 
 import grpc
 from kerf.v1 import kerf_pb2 as pb
@@ -53,14 +55,18 @@ class Server:
             time.sleep(0.01)
         raise RuntimeError(f"kerf-server did not start:\n{Path(self._log.name).read_text()}")
 
-    def segment(self, request: pb.SegmentRequest) -> Measured[pb.SegmentResponse]:
+    def measure(self, send: Callable[[], bytes]) -> Measured[bytes]:
         """CPU time and peak memory are the whole server process's; wall time is the caller's."""
-        request.max_response_bytes = MAX_MESSAGE_BYTES
-        message, pid = request.SerializeToString(), self.process.pid
+        pid = self.process.pid
         meter.reset_peak(pid)
         cpu, wall = meter.cpu_ms(pid), time.perf_counter()
-        reply = self.call(message)
+        reply = send()
         wall = time.perf_counter() - wall
         time.sleep(SETTLE_SECONDS)
-        return Measured(pb.SegmentResponse.FromString(reply), meter.cpu_ms(pid) - cpu, 1000 * wall,
-                        meter.memory_mb(pid, "VmHWM"))
+        return Measured(reply, meter.cpu_ms(pid) - cpu, 1000 * wall, meter.memory_mb(pid, "VmHWM"))
+
+    def segment(self, request: pb.SegmentRequest) -> Measured[pb.SegmentResponse]:
+        request.max_response_bytes = MAX_MESSAGE_BYTES
+        reply = self.measure(partial(self.call, request.SerializeToString()))
+        return Measured(pb.SegmentResponse.FromString(reply.value), reply.cpu_ms, reply.wall_ms,
+                        reply.peak_mb)

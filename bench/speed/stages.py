@@ -12,20 +12,9 @@ from bench.harness.run import Run
 from bench.objects.accuracy import LARGE_IMAGES, MAIN_ROW
 from bench.objects.samples import Sample, load
 from bench.objects.variants import enlarged
+from bench.speed.jobs import OUTPUTS
 
 REPEATS = 3
-OUTPUTS = {
-    "labels as PNG": pb.Outputs(labels_png=True),
-    "raw labels": pb.Outputs(labels_raw=True),
-    "RLE": pb.Outputs(rle=True),
-    "polygons": pb.Outputs(polygons=pb.PolygonOptions()),
-    "confidence": pb.Outputs(confidence=True),
-    "matte": pb.Outputs(alpha_png=True),
-    **{f"cut-out as {name}": pb.Outputs(cutout=pb.CutoutOptions(format=f"IMAGE_FORMAT_{name}"))
-       for name in ("PNG", "WEBP", "JPEG")},
-    **{f"overlay as {name}": pb.Outputs(overlay=pb.OverlayOptions(format=f"IMAGE_FORMAT_{name}"))
-       for name in ("PNG", "JPEG")},
-}
 
 
 def stage_times(run: Run, sample: Sample) -> list[float]:
@@ -65,7 +54,7 @@ def outputs(run: Run) -> None:
     table = Table("Outputs", "output", "added CPU ms", "segmenting, ms")
     originals = run.some(load(run.data, MAIN_ROW), LARGE_IMAGES)
     for megapixels in (0.3, 12):
-        rows = {f"{megapixels} MP: {name}": wanted for name, wanted in OUTPUTS.items()}
+        rows = {f"{megapixels} MP: {name}": each.wanted for name, each in OUTPUTS.items()}
         samples = [enlarged(s, megapixels * 1e6) for s in originals if any(map(run.wants, rows))]
         for row in filter(run.wants, rows):
             table.row(row, *np.mean([output_cost(run, s, rows[row]) for s in samples], axis=0))

@@ -1,79 +1,80 @@
-"""Every method and hint, on every size and kind of picture."""
+"""Every job, on every size and kind of picture."""
+import tempfile
+from collections import defaultdict
+from pathlib import Path
 from statistics import median
+from typing import Iterator, NamedTuple
 
-import cv2
-import grpc
-import numpy as np
-from kerf.v1 import kerf_pb2 as pb
-from kerf.v1 import shapes_pb2 as shapes
-
-from bench.harness import images
-from bench.harness.report import Cell, Table, times
+from bench.harness.report import Table, format_cell, times
 from bench.harness.run import Run
-from bench.objects.samples import BACKGROUND, OBJECT, UNKNOWN
-from bench.speed.pictures import KINDS, SIZES, Size
+from bench.harness.server import Server
+from bench.speed.interfaces import INTERFACES, Call, Cost
+from bench.speed.jobs import jobs
+from bench.speed.pictures import KINDS, SIZES
+
+# A short job is repeated, as one interruption would be much of its time.
+REPEATS, REPEAT_FOR_MS = 3, 200
 
 
-def central_box(size: Size) -> shapes.Box:
-    width, height = size
-    return shapes.Box(x=0.15 * width, y=0.15 * height, width=0.7 * width, height=0.7 * height)
+class Case(NamedTuple):
+    size: str
+    job: str
+    kind: str
 
 
-def discs(size: Size, *rings: tuple[float, int]) -> bytes:
-    """A PNG of central discs, each given by its radius, as a share of the height, and its value."""
-    pixels = np.full(size[::-1], BACKGROUND, np.uint8)
-    for radius, value in rings:
-        cv2.circle(pixels, (size[0] // 2, size[1] // 2), int(radius * size[1]), value, cv2.FILLED)
-    return images.png(pixels)
+def least_cost(call: Call) -> Cost:
+    costs = [call()]
+    while len(costs) < REPEATS and sum(cost.cpu_ms for cost in costs) < REPEAT_FOR_MS:
+        costs.append(call())
+    return min(costs)
 
 
-def stroke(size: Size, background: bool, *points: tuple[float, float]) -> shapes.Stroke:
-    return shapes.Stroke(points=[shapes.Point(x=x * size[0], y=y * size[1]) for x, y in points],
-                         background=background, width=max(1, size[1] / 100))
-
-
-def jobs(size: Size) -> dict[str, pb.SegmentRequest]:
-    """Requests that lack only their image."""
-    def cut(target: pb.Target, method: str = "AUTO") -> pb.SegmentRequest:
-        task = pb.ObjectsTask(targets=[target], method=f"OBJECT_METHOD_{method}")
-        return pb.SegmentRequest(objects=task)
-
-    def divide(method: str) -> pb.SegmentRequest:
-        return pb.SegmentRequest(regions=pb.RegionsTask(method=f"REGION_METHOD_{method}"))
-
-    box = pb.Target(box=central_box(size))
-    return {
-        "box": cut(box),
-        "trimap": cut(pb.Target(trimap=discs(size, (0.4, UNKNOWN), (0.15, OBJECT)))),
-        "strokes": cut(pb.Target(strokes=[stroke(size, False, (0.4, 0.5), (0.6, 0.5)),
-                                          stroke(size, True, (0.1, 0.9), (0.1, 0.1), (0.9, 0.1))])),
-        "correction": cut(pb.Target(earlier_mask=shapes.Mask(png=discs(size, (0.3, OBJECT))),
-                                    strokes=[stroke(size, True, (0.5, 0.3))])),
-        "main object": cut(pb.Target()),
-        "box, ncst": cut(box, "NCST"),
-        "box, grabcut": cut(box, "GRABCUT"),
-        "regions": divide("AUTO"),
-        "regions, multi-component": divide("MULTI_COMPONENT"),
-        "regions, map-ml": divide("MAP_ML"),
-    }
+def cases(run: Run, server: Server, interfaces: list[str],
+          record: Path) -> Iterator[tuple[Case, list[float]]]:
+    """Each case's CPU time through each interface. The record gets the round trips too."""
+    with tempfile.TemporaryDirectory() as folder, record.open("w", buffering=1) as lines:
+        print(*Case._fields, "interface", *Cost._fields, sep="\t", file=lines)
+        picture = Path(folder) / "picture"
+        for size_name, size in SIZES.items():
+            chosen = {name: job for name, job in jobs(size).items()
+                      if run.wants(f"{size_name}: {name}")}
+            for kind in run.some(list(KINDS)) if chosen else []:
+                picture.write_bytes(KINDS[kind](size))
+                for name, job in chosen.items():
+                    case = Case(size_name, name, kind)
+                    costs = [least_cost(INTERFACES[way](server, job, picture)) for way in interfaces]
+                    for way, cost in zip(interfaces, costs):
+                        print(*case, way, *map(format_cell, cost), sep="\t", file=lines)
+                    yield case, [cost.cpu_ms for cost in costs]
 
 
 def sweep(run: Run) -> None:
-    """Every method and hint, from 64x64 to 48 MP, on photographs, screenshots, art and noise."""
-    table = Table("CPU ms by size and kind", "job", *KINDS, "worst / median", "peak MB")
-    for size_name, size in SIZES.items():
-        rows = {f"{size_name}: {name}": request for name, request in jobs(size).items()}
-        pictures = [make(size) for make in KINDS.values()] if any(map(run.wants, rows)) else []
-        for row in filter(run.wants, rows):
-            cells: list[Cell] = []
-            peak_mb = 0.0
-            for picture in pictures:
-                rows[row].image.encoded = picture
-                try:
-                    reply = run.server.segment(rows[row])
-                    cells.append(reply.cpu_ms)
-                    peak_mb = max(peak_mb, reply.peak_mb)
-                except grpc.RpcError as error:
-                    cells.append(error.code().name)
-            cpu_ms = [cell for cell in cells if isinstance(cell, float)] or [0.0]
-            table.row(row, *cells, times(max(cpu_ms), median(cpu_ms)), peak_mb)
+    """Every method, hint and output, 64x64 to 48 MP, on photographs, screenshots, art and noise."""
+    cpu_ms: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    for case, (ms,) in cases(run, run.server, ["gRPC"], run.out / "sweep.tsv"):
+        cpu_ms[case.job][case.size][case.kind] = ms
+    table = Table("Median CPU ms over the kinds", "job", *SIZES, "worst / median", "on")
+    for job, sizes in cpu_ms.items():
+        medians = {size: median(kinds.values()) for size, kinds in sizes.items()}
+        ratio, where = max((ms / medians[size], f"{kind}, {size}")
+                           for size, kinds in sizes.items() for kind, ms in kinds.items())
+        table.row(job, *map(medians.get, SIZES), times(ratio, 1), where)
+
+
+def interfaces(run: Run) -> None:
+    """What HTTP and the embedded command add to gRPC's CPU time, for the cases of `sweep`."""
+    cpu_ms: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
+    # The command uses every core, so this server does too.
+    with Server("--http-address", "127.0.0.1:0") as server:
+        for case, each in cases(run, server, list(INTERFACES), run.out / "interfaces.tsv"):
+            cpu_ms[case.size][case.job].append(each)
+    table = Table("CPU ms by interface, for the median job", "size", "gRPC", "HTTP adds", "at most",
+                  "the command adds", "at most")
+    for size, by_job in cpu_ms.items():
+        cells: list[float | str] = [median(each[0] for kinds in by_job.values() for each in kinds)]
+        for way in (1, 2):
+            added = {job: median(each[way] - each[0] for each in kinds)
+                     for job, kinds in by_job.items()}
+            worst = max(added, key=added.__getitem__)
+            cells += [median(added.values()), f"{format_cell(added[worst])} ({worst})"]
+        table.row(size, *cells)
