@@ -101,6 +101,23 @@ struct GraphTopology {
   Link* links;
 };
 
+// The sweeps of levelling.h, an edge at a time.
+void LevelGraph(std::span<GraphMinCut::Edge> edges, int32_t* excess, const Context& context) {
+  for (int sweep = 0; sweep < kGraphSweeps; ++sweep) {
+    context.Checkpoint();
+    for (GraphMinCut::Edge& edge : edges) {
+      const int32_t from = excess[edge.from];
+      const int32_t to = excess[edge.to];
+      const int32_t sent =
+          std::min(std::max(from - to - ((from - to) >> 2), -edge.backward), edge.forward);
+      edge.forward -= sent;
+      edge.backward += sent;
+      excess[edge.from] = from - sent;
+      excess[edge.to] = to + sent;
+    }
+  }
+}
+
 // Replaces the gains and keeps the flow.
 void ChangeGains(const int32_t* __restrict wanted, int count, int32_t* __restrict gains,
                  int32_t* __restrict excess) {
@@ -229,80 +246,29 @@ std::vector<uint8_t> BandMinCut::Solve(const Context& context) const {
   return sides;
 }
 
-struct GraphMinCut::State {
-  explicit State(int nodes) : first(nodes + 1), gains(nodes), excess(nodes), flow(nodes) {}
-
-  // The sweep of levelling.h, an edge at a time.
-  void Level() {
-    for (const int32_t arc : forward_arcs) {
-      GraphTopology::Link& forward = links[arc];
-      GraphTopology::Link& backward = links[forward.reverse];
-      const int32_t difference = excess[backward.head] - excess[forward.head];
-      const int32_t sent =
-          std::min(std::max(difference - (difference >> 2), -backward.residual), forward.residual);
-      forward.residual -= sent;
-      backward.residual += sent;
-      excess[backward.head] -= sent;
-      excess[forward.head] += sent;
-    }
-  }
-
-  std::vector<int32_t> first;
-  std::vector<GraphTopology::Link> links;
-  std::vector<int32_t> forward_arcs;
-  std::vector<int32_t> gains;
-  std::vector<int32_t> excess;
-  MaxFlow<GraphTopology> flow;
-};
-
-GraphMinCut::GraphMinCut(int node_count, std::span<const Edge> edges)
-    : state_(std::make_unique<State>(node_count)) {
-  State& s = *state_;
+std::vector<uint8_t> GraphMinCut::Solve(const Context& context) {
+  const int count = static_cast<int>(gains.size());
+  LevelGraph(edges, gains.data(), context);
+  std::vector<int32_t> first(count + 1);
   for (const Edge& edge : edges) {
-    ++s.first[edge.from];
-    ++s.first[edge.to];
+    ++first[edge.from];
+    ++first[edge.to];
   }
   // Each entry starts at the end of its node's arcs, and reaches their start as they are filled.
-  std::partial_sum(s.first.begin(), s.first.end(), s.first.begin());
-  s.links.resize(2 * edges.size());
-  s.forward_arcs.reserve(edges.size());
+  std::partial_sum(first.begin(), first.end(), first.begin());
+  const auto links = std::make_unique_for_overwrite<GraphTopology::Link[]>(2 * edges.size());
   for (const Edge& edge : edges) {
-    const int32_t forward = --s.first[edge.from];
-    const int32_t backward = --s.first[edge.to];
-    s.links[forward] = {edge.to, backward, 0};
-    s.links[backward] = {edge.from, forward, 0};
-    s.forward_arcs.push_back(forward);
+    const int32_t forward = --first[edge.from];
+    const int32_t backward = --first[edge.to];
+    links[forward] = {edge.to, backward, edge.forward};
+    links[backward] = {edge.from, forward, edge.backward};
   }
-}
-
-GraphMinCut::~GraphMinCut() = default;
-
-void GraphMinCut::SetPairs(std::span<const int32_t> forward, std::span<const int32_t> backward) {
-  State& s = *state_;
-  for (size_t edge = 0; edge < s.forward_arcs.size(); ++edge) {
-    GraphTopology::Link& link = s.links[s.forward_arcs[edge]];
-    link.residual = forward[edge];
-    s.links[link.reverse].residual = backward[edge];
-  }
-  s.excess = s.gains;
-}
-
-void GraphMinCut::SetTerminals(std::span<const int32_t> gains) {
-  State& s = *state_;
-  ChangeGains(gains.data(), static_cast<int>(s.gains.size()), s.gains.data(), s.excess.data());
-}
-
-std::vector<uint8_t> GraphMinCut::Solve(const Context& context) {
-  State& s = *state_;
-  const int count = static_cast<int>(s.gains.size());
-  for (int sweep = 0; sweep < kGraphSweeps; ++sweep) {
-    context.Checkpoint();
-    s.Level();
-  }
-  s.flow.Solve({count, s.first.data(), s.links.data()}, s.excess.data(), context);
+  std::vector<int32_t> excess = gains;
+  MaxFlow<GraphTopology> flow(count);
+  flow.Solve({count, first.data(), links.get()}, excess.data(), context);
   std::vector<uint8_t> sides(count);
-  MarkPositive(s.excess.data(), count, sides.data());
-  s.flow.ForEachReached([&](int node) { sides[node] = 255; });
+  MarkPositive(excess.data(), count, sides.data());
+  flow.ForEachReached([&](int node) { sides[node] = 255; });
   return sides;
 }
 

@@ -14,7 +14,6 @@
 #include <cstdint>
 #include <memory>
 #include <opencv2/core/mat.hpp>
-#include <span>
 #include <vector>
 
 #include "core/context.h"
@@ -69,30 +68,22 @@ struct BandMinCut {
   std::vector<uint8_t> Solve(const Context& context = {}) const;
 };
 
-// A sparse graph whose edges are fixed and whose weights change. Weights and gains start at zero.
-class GraphMinCut {
- public:
+// Any sparse graph.
+struct GraphMinCut {
   // Joins two different nodes, with an arc each way.
   struct Edge {
     int32_t from;
     int32_t to;
+    int32_t forward;  // The weight of the arc from -> to.
+    int32_t backward;
   };
 
-  GraphMinCut(int node_count, std::span<const Edge> edges);
-  ~GraphMinCut();
+  std::vector<Edge> edges;
+  std::vector<int32_t> gains;
 
-  // One weight an edge: `forward` for the arc from -> to. Discards the flow and keeps the gains.
-  void SetPairs(std::span<const int32_t> forward, std::span<const int32_t> backward);
-
-  // One gain a node. Keeps the flow.
-  void SetTerminals(std::span<const int32_t> gains);
-
-  // For each node, 255 on the source's side and 0 on the sink's.
+  // For each node, 255 on the source's side and 0 on the sink's. Leaves weights and gains that
+  // have the same cut.
   std::vector<uint8_t> Solve(const Context& context = {});
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
 };
 
 }  // namespace kerf

@@ -1,5 +1,6 @@
 #include "core/regions/map_ml.h"
 
+#include <algorithm>
 #include <cmath>
 #include <opencv2/imgproc.hpp>
 #include <vector>
@@ -12,6 +13,11 @@ namespace {
 
 constexpr int kStartingLabels = 10;
 constexpr int kKMeansRounds = 30;
+// Offering every label to every site takes time that grows as the square of the picture's regions.
+// So all rounds together make only so many offers, and each at most half of those that are left.
+constexpr int kOffers = 4'000'000;
+// However few are left, a label can still move its own borders.
+constexpr int kLeastReach = 500;
 
 class Loop {
  public:
@@ -24,17 +30,14 @@ class Loop {
 
   LoopResult Run() {
     LoopResult result;
-    ClusterSuperpixels();
-    FitModels();
-    while (result.rounds < policy_.max_rounds) {
+    StartByKMeans();
+    FitComponentMeans();
+    while (result.rounds < policy_.max_rounds && result.stop_reason != StopReason::kConverged) {
       ChooseSites(++result.rounds);
-      const double changed_share = ExpandLabels();
-      FitModels();
+      const double changed_share = ExpandLabels();  // MAP
+      FitComponentMeans();                          // ML
       Report(result.rounds, changed_share);
-      if (changed_share <= policy_.settled_share) {
-        result.stop_reason = StopReason::kConverged;
-        break;
-      }
+      if (changed_share <= policy_.settled_share) result.stop_reason = StopReason::kConverged;
     }
     result.labels = PixelLabels();
     return result;
@@ -43,12 +46,14 @@ class Loop {
  private:
   cv::Mat1i PixelLabels() const { return Paint(sites_.partition, labels_); }
 
-  void ClusterSuperpixels() {
+  void StartByKMeans() {
     labels_ =
         FindNearest(sites_.means, KMeans(sites_.means, kStartingLabels, kKMeansRounds)).indices;
   }
 
-  void FitModels() { models_ = FitComponents(sites_, policy_.components, labels_, context_); }
+  void FitComponentMeans() {
+    models_ = FitComponents(sites_, policy_.components, labels_, context_);
+  }
 
   void ChooseSites(int round) {
     if (!policy_.choose_sites) return;
@@ -60,10 +65,18 @@ class Loop {
     }
   }
 
+  // Returns how many sites each label is offered to in this round.
+  int SpendOffers() {
+    const int labels = static_cast<int>(models_.size());
+    const int reach = std::min(offers_left_ / 2 / labels, sites_.partition.count);
+    offers_left_ -= reach * labels;
+    return std::max(reach, kLeastReach);
+  }
+
   // Returns the share of the picture that changed its label.
   double ExpandLabels() {
     const std::vector<int> before = labels_;
-    Expansion expansion(sites_.graph, DataCosts(sites_, models_, context_));
+    Expansion expansion(sites_.graph, DataCosts(sites_, models_, context_), SpendOffers());
     expansion.Sweep(labels_, context_);
     energy_ = expansion.Energy(labels_);
     double changed = 0;
@@ -100,6 +113,7 @@ class Loop {
   std::vector<int> labels_;  // Each site's.
   LabelModels models_;
   PottsEnergy energy_;
+  int offers_left_ = kOffers;
 };
 
 }  // namespace

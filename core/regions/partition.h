@@ -61,15 +61,31 @@ void ForEachNeighbourPair(cv::Size size, Visit visit) {
   }
 }
 
-// The 4-connected pieces of equal value in a continuous image.
+// The 4-connected pieces of equal value.
 template <typename Value>
 Partition FlatZones(const cv::Mat_<Value>& image) {
-  const Value* values = image[0];
-  DisjointSets sets(image.size().area());
-  ForEachNeighbourPair(image.size(), [&](int p, int q) {
-    if (values[p] == values[q]) sets.Join(p, q);
-  });
-  return ToPartition(sets.Groups(), image.size());
+  // Joins runs rather than pixels, and each two only where they begin to touch.
+  Partition runs = {cv::Mat1i(image.size())};
+  for (int y = 0; y < image.rows; ++y) {
+    const Value* row = image[y];
+    int* ids = runs.ids[y];
+    int count = runs.count;
+    for (int x = 0; x < image.cols; ++x) {
+      count += x == 0 || row[x] != row[x - 1] ? 1 : 0;
+      ids[x] = count - 1;
+    }
+    runs.count = count;
+  }
+  DisjointSets sets(runs.count);
+  for (int y = 1; y < image.rows; ++y) {
+    const Value *row = image[y], *above = image[y - 1];
+    for (int x = 0; x < image.cols; ++x) {
+      if (row[x] != above[x] || (x > 0 && row[x] == row[x - 1] && row[x] == above[x - 1])) continue;
+      sets.Join(runs.ids(y - 1, x), runs.ids(y, x));
+    }
+  }
+  const Grouping zones = sets.Groups();
+  return {Paint(runs, zones.group_of), zones.count};
 }
 
 }  // namespace kerf

@@ -7,7 +7,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "core/context.h"
-#include "core/cut/min_cut.h"
+#include "core/cut/expansion.h"
 #include "core/features/lab.h"
 #include "core/regions/partition.h"
 
@@ -37,7 +37,7 @@ class RegionGraph {
   // The number of the border between two different regions. A new border gets the next number.
   int Connect(int a, int b);
 
-  const std::vector<GraphMinCut::Edge>& borders() const { return borders_; }
+  const std::vector<PottsGraph::Edge>& borders() const { return borders_; }
 
   // Joins the cheapest pair of neighbours, again and again.
   Grouping Merge(const MergeRules& rules, const MergeLimits& limits, const Context& context) &&;
@@ -53,7 +53,7 @@ class RegionGraph {
   int Find(int a, int b) const;
 
   std::vector<absl::InlinedVector<Link, 8>> links_;
-  std::vector<GraphMinCut::Edge> borders_;
+  std::vector<PottsGraph::Edge> borders_;
 };
 
 // Merges the parts of `partition`. A Region has an `area`; it and Border add up with +=.

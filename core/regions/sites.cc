@@ -1,6 +1,7 @@
 #include "core/regions/sites.h"
 
 #include <algorithm>
+#include <numeric>
 #include <opencv2/core.hpp>
 #include <utility>
 
@@ -54,11 +55,15 @@ PottsGraph GatherPairs(const PixelField& field, const Partition& partition,
       const int* here = partition.ids[y];
       const int* there = partition.ids[y + step.y];
       const float* weight = field.pair_weights[direction][y];
-      for (int x = area.x; x < area.br().x; ++x) {
-        if (here[x] == there[x + step.x]) continue;
-        const size_t edge = graph.Connect(here[x], there[x + step.x]);
+      for (int x = area.x, end = area.br().x; x < end;) {
+        const int from = here[x];
+        const int to = there[x + step.x];
+        const int begin = x++;
+        if (from == to) continue;
+        while (x < end && here[x] == from && there[x + step.x] == to) ++x;
+        const size_t edge = graph.Connect(from, to);
         if (edge == weights.size()) weights.push_back(0);
-        weights[edge] += weight[x];
+        weights[edge] = std::accumulate(weight + begin, weight + x, weights[edge]);
       }
     }
   }

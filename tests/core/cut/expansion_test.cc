@@ -70,7 +70,7 @@ TEST(Expansion, MatchesBruteForceOnTinyGrids) {
 TEST(Expansion, NoMoveRaisesTheEnergyAndEveryChangeLowersIt) {
   for (int seed = 1; seed <= 20; ++seed) {
     Problem problem({23, 17}, 6, seed);
-    Expansion expansion(problem.graph, problem.costs);
+    Expansion expansion(problem.graph, problem.costs, /*reach=*/seed * seed);
     for (int move = 0; move < 24; ++move) {
       const std::vector<int> before = problem.labels;
       if (expansion.Move(move % 6, problem.labels)) {
@@ -82,6 +82,19 @@ TEST(Expansion, NoMoveRaisesTheEnergyAndEveryChangeLowersIt) {
     const PottsEnergy energy = expansion.Energy(problem.labels);
     EXPECT_EQ(energy.data + energy.pairs, problem.Energy(problem.labels));
   }
+}
+
+TEST(Expansion, OffersALabelOnlyWithinReach) {
+  PottsGraph chain;
+  for (int node = 1; node < 8; ++node) {
+    chain.edges.push_back({node - 1, node});
+    chain.weights.push_back(1);
+  }
+  cv::Mat1i costs(2, 8, 0);
+  costs.row(0) = 5;
+  std::vector<int> labels = {0, 0, 0, 1, 0, 0, 0, 0};
+  Expansion(chain, costs, /*reach=*/4).Move(1, labels);
+  EXPECT_EQ(labels, std::vector<int>({0, 1, 1, 1, 1, 1, 0, 0}));
 }
 
 TEST(Expansion, TakesTheLargestCostsAndWeights) {

@@ -193,33 +193,20 @@ TEST(BandMinCut, MatchesNaiveSolver) {
   }
 }
 
-TEST(GraphMinCut, MatchesNaiveSolverColdAndWarm) {
-  for (int seed = 0; seed < 200; ++seed) {
+TEST(GraphMinCut, MatchesNaiveSolver) {
+  for (int seed = 0; seed < 400; ++seed) {
     Dice dice(seed);
     const int nodes = 2 + dice.Below(60);
-    std::vector<GraphMinCut::Edge> edges(dice.Below(4 * nodes));
-    for (auto& [from, to] : edges) {
-      from = dice.Below(nodes);
-      to = (from + 1 + dice.Below(nodes - 1)) % nodes;
+    GraphMinCut cut = {std::vector<GraphMinCut::Edge>(dice.Below(4 * nodes)), dice.Gains(nodes)};
+    NaiveCut naive(cut.gains);
+    for (GraphMinCut::Edge& edge : cut.edges) {
+      const int from = dice.Below(nodes);
+      edge = {from, (from + 1 + dice.Below(nodes - 1)) % nodes, dice.Weight(), dice.Weight()};
+      naive.AddEdge(edge.from, edge.to, edge.forward, edge.backward);
     }
-    GraphMinCut cut(nodes, edges);
-    std::vector<int32_t> forward(edges.size());
-    std::vector<int32_t> backward(edges.size());
-    std::vector<int32_t> gains = dice.Gains(nodes);
-    for (int round = 0; round < 4; ++round) {
-      dice.Disturb(gains);
-      cut.SetTerminals(gains);
-      if (round % 3 == 0) {
-        for (int32_t& weight : forward) weight = dice.Weight();
-        for (int32_t& weight : backward) weight = dice.Weight();
-        cut.SetPairs(forward, backward);
-      }
-      NaiveCut naive(gains);
-      for (size_t e = 0; e < edges.size(); ++e) {
-        naive.AddEdge(edges[e].from, edges[e].to, forward[e], backward[e]);
-      }
-      ASSERT_EQ(cut.Solve(), naive.Solve()) << "seed " << seed << ", round " << round;
-    }
+    const std::vector<uint8_t> sides = naive.Solve();
+    ASSERT_EQ(cut.Solve(), sides) << "seed " << seed;
+    ASSERT_EQ(cut.Solve(), sides) << "seed " << seed << ", again";
   }
 }
 
@@ -230,21 +217,17 @@ TEST(GridMinCut, AgreesWithGraphMinCutWhereFlowTravelsFar) {
   dice.weight_range = 1000;
   const GridMinCut::Weights planes = dice.Planes(grid.size());
   std::vector<GraphMinCut::Edge> edges;
-  std::vector<int32_t> weights;
   ForEachEdge(grid.size(), [&](int from, int to, int d) {
-    edges.push_back({from, to});
-    weights.push_back(planes[d](from));
+    edges.push_back({from, to, planes[d](from), planes[d](from)});
   });
   GridMinCut cut(grid.size());
-  GraphMinCut graph(grid.area(), edges);
   cut.SetPairs(planes);
-  graph.SetPairs(weights, weights);
   cv::Mat1i gain(grid.size());
   for (int round = 0; round < 3; ++round) {
     dice.rng.fill(gain, cv::RNG::UNIFORM, -300, 220);
     gain(cv::Rect(20 + 15 * round, 15, 80, 70)) += 110;
     cut.SetTerminals(gain);
-    graph.SetTerminals({gain[0], gain.total()});
+    GraphMinCut graph = {edges, {gain.begin(), gain.end()}};
     const cv::Mat1b sides = cut.Solve();
     EXPECT_NEAR(cv::countNonZero(sides), grid.area() * 0.5, grid.area() * 0.25) << "a trivial cut";
     ASSERT_EQ(Flatten(sides), graph.Solve());
