@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "server/errors.h"
 #include "server/job/job.h"
+#include "server/job/memory_need.h"
 #include "server/system/crash_report.h"
 #include "server/system/memory.h"
 
@@ -220,8 +221,7 @@ void ServiceCall::Finish(absl::StatusOr<v1::SegmentResponse> result,
     result->mutable_timings()->set_queue_ms(record_.queue_wait->count() * 1000);
     record_.response_bytes = bytes;
     Summarise(*result, record_);
-    // The transport holds the message and its serialised form at once.
-    reservation.ShrinkTo(2 * bytes);
+    reservation.ShrinkTo(SendingBytes(bytes));
     reply_memory_ = std::move(reservation);
   }
   lock.unlock();

@@ -6,6 +6,7 @@
 #include "kerf/v1/kerf.pb.h"
 #include "server/codec/format.h"
 #include "server/errors.h"
+#include "server/http/json_files.h"
 #include "server/message_text.h"
 
 namespace kerf {
@@ -33,8 +34,8 @@ int HttpStatus(const absl::Status& error) {
   }
 }
 
-HttpResponse JsonReply(int status, const google::protobuf::Message& message) {
-  return {status, {{"Content-Type", "application/json"}}, ToJson(message) + '\n'};
+HttpResponse JsonReply(int status, std::string json) {
+  return {status, {{"Content-Type", "application/json"}}, std::move(json)};
 }
 
 std::string& File(v1::SegmentResponse& result, Answer answer) {
@@ -71,8 +72,8 @@ std::string Event(const char* name, const std::string& json) {
 }  // namespace
 
 HttpResponse ErrorReply(const absl::Status& error, int http_status) {
-  HttpResponse reply =
-      JsonReply(http_status != 0 ? http_status : HttpStatus(error), ToRpcStatus(error));
+  HttpResponse reply = JsonReply(http_status != 0 ? http_status : HttpStatus(error),
+                                 ToJson(ToRpcStatus(error)) + '\n');
   if (absl::IsUnauthenticated(error)) reply.headers.emplace_back("WWW-Authenticate", "Bearer");
   if (const auto delay = RetryDelay(error)) {
     reply.headers.emplace_back(
@@ -83,7 +84,8 @@ HttpResponse ErrorReply(const absl::Status& error, int http_status) {
 
 HttpResponse ResultReply(absl::StatusOr<v1::SegmentResponse> result, Answer answer) {
   if (!result.ok()) return ErrorReply(result.status());
-  return IsFile(answer) ? FileReply(*result, answer) : JsonReply(200, *result);
+  return IsFile(answer) ? FileReply(*result, answer)
+                        : JsonReply(200, ResultJson("", *std::move(result), "\n"));
 }
 
 HttpResponse EventsReply() {
@@ -99,9 +101,7 @@ std::string ResultEvent(absl::StatusOr<v1::SegmentResponse> result) {
   if (!result.ok()) {
     return Event("error", absl::StrCat(R"({"error":)", ToJson(ToRpcStatus(result.status())), "}"));
   }
-  v1::SegmentStreamResponse event;
-  *event.mutable_result() = *std::move(result);
-  return Event("result", ToJson(event));
+  return ResultJson("event: result\ndata: {\"result\":", *std::move(result), "}\n\n");
 }
 
 }  // namespace kerf

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "server/errors.h"
+#include "server/http/json_files.h"
 #include "server/http/multipart.h"
 #include "server/message_text.h"
 
@@ -56,9 +57,16 @@ absl::Status ParseJson(std::string_view json, const Limits& limits, v1::SegmentR
                                " values, more than the limits on objects and strokes allow"));
   }
   if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
-  const auto status =
-      google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &request);
-  if (status.ok()) return absl::OkStatus();
+  const JsonUpload upload(json);
+  // The converter holds about four copies of its text, and an upload has room for one.
+  const size_t most_bytes = std::max(limits.RequestBytes() / 4, kMiB);
+  if (upload.OtherBytes() > most_bytes) {
+    return Refuse(Refusal::kRequestBytes,
+                  absl::StrCat("the JSON holds over ", FormatBytes(most_bytes),
+                               " besides its files; an image goes in image.encoded"));
+  }
+  const auto status = google::protobuf::util::JsonStringToMessage(upload.WithoutFiles(), &request);
+  if (status.ok()) return upload.RestoreFiles(request);
   return BadField("request",
                   "not a SegmentRequest in JSON: " + WithoutData(std::string(status.message())));
 }

@@ -121,7 +121,7 @@ absl::Status PlanMemory(const v1::SegmentRequest& request, const Limits& limits,
   const int64_t sending = plan.reply_bytes + (plan.outputs.has_overlay() ? 4 * pixels : 0);
 
   plan.request_bytes = static_cast<int64_t>(request.SpaceUsedLong());
-  plan.run_bytes = plan.request_bytes + std::max({plan.decode_bytes, 2 * sending,
+  plan.run_bytes = plan.request_bytes + std::max({plan.decode_bytes, SendingBytes(sending),
                                                   picture + WorkingBytes(request, plan)});
   if (plan.run_bytes <= available) return absl::OkStatus();
   return Refuse(

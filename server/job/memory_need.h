@@ -8,6 +8,9 @@ namespace kerf {
 // Fills in the plan's bounds on memory. RESOURCE_EXHAUSTED if the job could never fit the budget.
 absl::Status PlanMemory(const v1::SegmentRequest& request, const Limits& limits, Plan& plan);
 
+// A transport holds a reply and its serialised form at once, and base64 is a third longer.
+inline int64_t SendingBytes(int64_t reply_bytes) { return reply_bytes * 7 / 3; }
+
 // What is left of Plan::reply_bytes as a reply is built. The sizes of most outputs are known only
 // then, and reserving their worst cases for every object would turn ordinary requests away.
 class ReplyAllowance {

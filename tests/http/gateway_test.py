@@ -13,6 +13,7 @@ from tests.support.programs import (BOXES, DISCS, ProgramTest, decode_rle, disc,
                                     picture, pixels)
 
 FORM = {"Content-Type": 'multipart/form-data; boundary="a;b"'}
+JSON = {"Content-Type": "application/json"}
 
 
 def encoded(image):
@@ -110,10 +111,31 @@ class AnswersTest(GatewayTest):
         targets = [{"box": {"x": x, "y": 25, "width": 70, "height": 70}} for x in (15, 115)]
         request = {"image": {"encoded": base64.b64encode(IMAGE).decode()},
                    "objects": {"targets": targets}} | outputs
-        again = self.post(json.dumps(request), headers={"Content-Type": "application/json"})
+        again = self.post(json.dumps(request), headers=JSON)
         self.assertEqual(json.loads(again.body)["objects"], result["objects"])
         self.assertIs(self.connection.sock, first_socket)
         self.await_metric("kerf_requests_total", 2, 'transport="http"')
+
+    def test_files_pass_through_json_however_they_are_spelt(self):
+        self.start()
+        image = encoded(noise(300, 200)) + b"?"
+        labels = pixels(io.BytesIO(self.post(form(image=image), "/labels").body))
+        text = base64.b64encode(image).decode()
+        for spelt in (text, text.replace("/", "\\/").replace("+", "\\u002B"),
+                      text.replace("=", "\\u003d"),
+                      base64.urlsafe_b64encode(image).decode().rstrip("=")):
+            body = ('{"image": {"encoded" : "%s"}, '
+                    '"outputs": {"labelsRaw": true, "overlay": {}}}' % spelt)
+            result = json.loads(self.post(body, headers=JSON).body)
+            self.assertEqual(base64.b64decode(result["regions"]["labelsRaw"]),
+                             labels.astype("<u2").tobytes())
+            overlay = pixels(io.BytesIO(base64.b64decode(result["overlay"])))
+            self.assertEqual(overlay.shape[:2], labels.shape)
+
+    def test_json_is_mostly_files_if_it_is_large(self):
+        self.start("--max-request-bytes", "8MiB")
+        self.post(json.dumps({"image": "A" * (3 << 20)}), headers=JSON, status=413)
+        self.post(json.dumps({"image": {"encoded": "A" * (3 << 20)}}), headers=JSON, status=400)
 
     def test_blank_inputs_and_a_byte_order_mark_do_no_harm(self):
         self.start()
