@@ -43,8 +43,8 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "kerf-server and kerf, the API's definition, and the C++ client and core libraries.")
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# Opened at the first TIFF or GIF, where dpkg-shlibdeps cannot see it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libvips42)
+# Opened at the first file that needs them, where dpkg-shlibdeps cannot see it.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libheif1, libvips42")
 # Only for linking the libraries.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libabsl-dev, libeigen3-dev, libgrpc++-dev, libhwy-dev, \
 libopencv-imgproc-dev, libprotobuf-dev, protobuf-compiler-grpc")
