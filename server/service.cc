@@ -179,6 +179,7 @@ absl::StatusOr<std::unique_ptr<Service>> Service::Create(const ServiceOptions& o
   if (!formats.ok()) return formats.status();
   cv::setNumThreads(0);  // The workers are the only threads that compute.
   KeepFreedMemory(limits.memory_bytes / 16, limits.workers);
+  PutImagesInHugePages();
   return std::make_unique<RealService>(options, *formats);
 }
 

@@ -12,6 +12,9 @@ int64_t ResidentBytes();
 // every image-sized block back, and the next request pays a page fault for each 4 KiB again.
 void KeepFreedMemory(int64_t kept_bytes, int workers);
 
+// Where the kernel allows it. Fresh memory otherwise takes a quarter of a large request's time.
+void PutImagesInHugePages();
+
 // Hands freed memory back if more than `threshold` is resident. Returns what is resident then.
 int64_t TrimMemoryAbove(int64_t threshold);
 
