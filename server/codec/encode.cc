@@ -6,6 +6,7 @@
 // clang-format on
 #include <webp/encode.h>
 
+#include <bit>
 #include <new>
 #include <opencv2/imgproc.hpp>
 
@@ -20,8 +21,10 @@ namespace {
 
 // From this quality on, JPEG keeps colour at full resolution, so that a cut's edge does not bleed.
 constexpr int kFullChromaQuality = 90;
-// Of libwebp's 0 to 6: much quicker than its default of 4, while less only adds bytes.
+// Of libwebp's 0 to 6. 2 is much quicker than its default of 4. 0 saves a further third of the
+// time, and adds a tenth to an overlay's bytes, but a third to a cut-out's.
 constexpr int kWebpEffort = 2;
+constexpr int kOverlayWebpEffort = 0;
 // Each thread's buffers for one strip.
 constexpr int64_t kWorkingBytes = 4 << 20;
 
@@ -78,27 +81,29 @@ std::string WriteJpeg(const cv::Mat3b& rgb, int quality, const Context& context)
 // rim's colours are spread a little way under the transparency instead.
 void FillArgb(const Picture& picture, const WebPPicture& webp, const Context& context) {
   context.ForEachStrip(picture.rgb.size(), [&](cv::Range rows) {
+    const cv::Mat3b rgb = picture.rgb.rowRange(rows);
+    cv::Mat4b bgra(rgb.rows, rgb.cols,
+                   reinterpret_cast<cv::Vec4b*>(webp.argb + int64_t{rows.start} * webp.argb_stride),
+                   webp.argb_stride * sizeof(uint32_t));
+    static_assert(std::endian::native == std::endian::little);
+    if (picture.alpha.empty()) return cv::cvtColor(rgb, bgra, cv::COLOR_RGB2BGRA);
+    const cv::Mat1b alpha = picture.alpha.rowRange(rows);
     cv::Mat3b spread;
-    if (!picture.alpha.empty())
-      cv::dilate(picture.rgb.rowRange(rows), spread, cv::Mat1b::ones(5, 5));
-    for (int y = rows.start; y < rows.end; ++y) {
-      uint32_t* const argb = webp.argb + int64_t{y} * webp.argb_stride;
-      for (int x = 0; x < picture.rgb.cols; ++x) {
-        const uint32_t alpha = picture.alpha.empty() ? 255 : picture.alpha(y, x);
-        const cv::Vec3b& rgb = alpha == 0 ? spread(y - rows.start, x) : picture.rgb(y, x);
-        argb[x] = alpha << 24 | rgb[0] << 16 | rgb[1] << 8 | rgb[2];
-      }
-    }
+    cv::dilate(rgb, spread, cv::Mat1b::ones(5, 5));
+    rgb.copyTo(spread, alpha);
+    cv::cvtColor(spread, bgra, cv::COLOR_RGB2BGRA);
+    cv::insertChannel(alpha, bgra, 3);
   });
 }
 
-absl::StatusOr<std::string> WriteWebp(const Picture& picture, int quality, const Context& context) {
+absl::StatusOr<std::string> WriteWebp(const Picture& picture, int quality, int effort,
+                                      const Context& context) {
   WebPConfig config;
   WebPPicture webp;
   const bool versions_match = WebPConfigInit(&config) && WebPPictureInit(&webp);
   CV_Assert(versions_match);
   config.quality = quality;
-  config.method = kWebpEffort;
+  config.method = effort;
   config.alpha_filtering = 0;  // Mattes come out smaller without, and in half the time.
   webp.use_argb = 1;
   webp.width = picture.rgb.cols;
@@ -134,6 +139,20 @@ absl::Status CheckSides(cv::Size size, const char* format, int longest) {
                       size.width, size.height, format, longest));
 }
 
+absl::StatusOr<std::string> Write(const Picture& picture, OutputFormat format, int quality,
+                                  int webp_effort, const Context& context) {
+  if (format == OutputFormat::kPng) return WritePng(picture.rgb, picture.alpha, context);
+  if (absl::Status valid = CheckRange("quality", quality, 1, 100); !valid.ok()) return valid;
+  const cv::Size size = picture.rgb.size();
+  if (format == OutputFormat::kWebp) {
+    if (absl::Status fits = CheckSides(size, "WebP", WEBP_MAX_DIMENSION); !fits.ok()) return fits;
+    return WriteWebp(picture, quality, webp_effort, context);
+  }
+  if (!picture.alpha.empty()) return absl::InvalidArgumentError("JPEG cannot hold transparency");
+  if (absl::Status fits = CheckSides(size, "JPEG", JPEG_MAX_DIMENSION); !fits.ok()) return fits;
+  return WriteJpeg(picture.rgb, quality, context);
+}
+
 }  // namespace
 
 std::string EncodeGreyPng(const cv::Mat1b& grey, const Context& context) {
@@ -146,16 +165,16 @@ std::string EncodeLabelPng(const cv::Mat1w& labels, const Context& context) {
 
 absl::StatusOr<std::string> EncodePicture(const Picture& picture, OutputFormat format, int quality,
                                           const Context& context) {
-  if (format == OutputFormat::kPng) return WritePng(picture.rgb, picture.alpha, context);
-  if (absl::Status valid = CheckRange("quality", quality, 1, 100); !valid.ok()) return valid;
-  const cv::Size size = picture.rgb.size();
-  if (format == OutputFormat::kWebp) {
-    if (absl::Status fits = CheckSides(size, "WebP", WEBP_MAX_DIMENSION); !fits.ok()) return fits;
-    return WriteWebp(picture, quality, context);
-  }
-  if (!picture.alpha.empty()) return absl::InvalidArgumentError("JPEG cannot hold transparency");
-  if (absl::Status fits = CheckSides(size, "JPEG", JPEG_MAX_DIMENSION); !fits.ok()) return fits;
-  return WriteJpeg(picture.rgb, quality, context);
+  return Write(picture, format, quality, kWebpEffort, context);
+}
+
+// A small overlay's lines are thin, and need the full-resolution colour of a high JPEG quality. A
+// large one's are wide, and it is written in half the time without.
+absl::StatusOr<std::string> EncodeOverlay(const Picture& overlay, OutputFormat format,
+                                          const Context& context) {
+  constexpr int kWideLinesFromSide = 1800;
+  const bool is_small = std::max(overlay.rgb.cols, overlay.rgb.rows) < kWideLinesFromSide;
+  return Write(overlay, format, is_small ? kFullChromaQuality : 85, kOverlayWebpEffort, context);
 }
 
 // Noise does not compress, and is held twice while the strips are joined.

@@ -25,6 +25,10 @@ std::string EncodeLabelPng(const cv::Mat1w& labels, const Context& context = {})
 absl::StatusOr<std::string> EncodePicture(const Picture& picture, OutputFormat format, int quality,
                                           const Context& context = {});
 
+// The same, with settings for a picture that is only to be looked at.
+absl::StatusOr<std::string> EncodeOverlay(const Picture& overlay, OutputFormat format,
+                                          const Context& context = {});
+
 // Upper bounds on what the above allocate, their results included.
 int64_t GreyPngMemoryBytes(cv::Size size, int bytes_per_pixel);
 int64_t EncodeMemoryBytes(cv::Size size, OutputFormat format);

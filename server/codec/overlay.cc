@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <opencv2/core.hpp>
 #include <opencv2/imgproc.hpp>
 
 #include "core/shapes/runs.h"
-#include "core/shapes/statistics.h"
 
 namespace kerf {
 namespace {
@@ -70,6 +70,15 @@ cv::Mat3b Flatten(const Picture& picture, const Context& context) {
   return flat;
 }
 
+bool IsUniform(const cv::Mat& labels) {
+  const size_t step = labels.elemSize();
+  const size_t bytes = step * labels.cols;
+  for (int y = 1; y < labels.rows; ++y) {
+    if (std::memcmp(labels.ptr(y), labels.data, bytes) != 0) return false;
+  }
+  return std::memcmp(labels.data, labels.data + step, bytes - step) == 0;
+}
+
 // Draws smooth lines along the borders between labels, with a shadow that sets them off.
 class Pen {
  public:
@@ -79,8 +88,18 @@ class Pen {
   // How far ink spreads from a border.
   int Margin() const { return reach_ + 1; }
 
+  // Most tiles of a large picture have no border, and are passed over.
   void Draw(const cv::Mat& labels, cv::Rect area, cv::Vec3b colour, cv::Mat3b& canvas) const {
+    constexpr int kTileWidth = 256;
+    for (int x = area.x; x < area.br().x; x += kTileWidth) {
+      DrawTile(labels, area & cv::Rect(x, area.y, kTileWidth, area.height), colour, canvas);
+    }
+  }
+
+ private:
+  void DrawTile(const cv::Mat& labels, cv::Rect area, cv::Vec3b colour, cv::Mat3b& canvas) const {
     const cv::Rect padded = Grown(area, Margin(), labels.size());
+    if (IsUniform(labels(padded))) return;
     cv::Mat least;
     cv::Mat most;
     const cv::Mat cross = cv::getStructuringElement(cv::MORPH_CROSS, {3, 3});
@@ -104,7 +123,6 @@ class Pen {
     }
   }
 
- private:
   const int reach_;
 };
 
@@ -142,11 +160,12 @@ Picture DrawObjects(const Picture& picture, const std::vector<cv::Mat1b>& masks,
   return {canvas, {}};
 }
 
-Picture DrawRegions(const Picture& picture, const cv::Mat1w& labels, int region_count,
-                    const Context& context) {
+Picture DrawRegions(const Picture& picture, const cv::Mat1w& labels,
+                    std::vector<SegmentStatistics> regions, const Context& context) {
   const cv::Mat3b source = Flatten(picture, context);
-  const std::vector<SegmentStatistics> regions =
-      MeasureRegions({source, {}}, labels, region_count, context);
+  if (!picture.alpha.empty()) {
+    regions = MeasureRegions({source, {}}, labels, static_cast<int>(regions.size()), context);
+  }
   const Pen pen(source.size());
   cv::Mat3b canvas(source.size());
   context.ForEachStrip(canvas.size(), [&](cv::Range rows) {

@@ -1,5 +1,5 @@
 // Draws results over their picture, for people to look at. Each function returns an opaque picture
-// of the same size, for EncodePicture, and allocates at most OverlayMemoryBytes.
+// of the same size, for EncodeOverlay, and allocates at most OverlayMemoryBytes.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "core/context.h"
 #include "core/picture.h"
+#include "core/shapes/statistics.h"
 
 namespace kerf {
 
@@ -15,9 +16,9 @@ namespace kerf {
 Picture DrawObjects(const Picture& picture, const std::vector<cv::Mat1b>& masks,
                     const Context& context = {});
 
-// Washes each region with its mean colour and draws the borders.
-Picture DrawRegions(const Picture& picture, const cv::Mat1w& labels, int region_count,
-                    const Context& context = {});
+// Washes each region with its mean colour and draws the borders. `regions` are MeasureRegions'.
+Picture DrawRegions(const Picture& picture, const cv::Mat1w& labels,
+                    std::vector<SegmentStatistics> regions, const Context& context = {});
 
 int64_t OverlayMemoryBytes(cv::Size size);
 

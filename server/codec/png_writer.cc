@@ -5,11 +5,12 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
+#include <opencv2/imgproc.hpp>
 #include <vector>
 
 #include "server/codec/bytes.h"
+#include "server/codec/deflate.h"
 #include "server/codec/png_filters.h"
 
 namespace kerf {
@@ -30,11 +31,20 @@ void AppendBig32(uint32_t value, std::string& out) {
   for (int shift = 24; shift >= 0; shift -= 8) out.push_back(static_cast<char>(value >> shift));
 }
 
+// Room for the length, and the type. The chunk's data goes after it.
+std::string OpenChunk(std::string_view type) { return std::string(4, '\0').append(type); }
+
+void CloseChunk(std::string& chunk) {
+  std::string length;
+  AppendBig32(chunk.size() - 8, length);
+  std::ranges::copy(length, chunk.begin());
+  AppendBig32(crc32_gzip_refl(0, Unsigned(chunk) + 4, chunk.size() - 4), chunk);
+}
+
 void AppendChunk(std::string_view type, std::string_view data, std::string& out) {
-  AppendBig32(data.size(), out);
-  out.append(type).append(data);
-  const size_t covered = type.size() + data.size();
-  AppendBig32(crc32_gzip_refl(0, Unsigned(out) + out.size() - covered, covered), out);
+  std::string chunk = OpenChunk(type).append(data);
+  CloseChunk(chunk);
+  out += chunk;
 }
 
 class StripEncoder {
@@ -49,35 +59,11 @@ class StripEncoder {
 
   Strip Encode(cv::Range rows) const {
     const size_t raw_bytes = (row_bytes_ + 1) * rows.size();
-    const size_t room = raw_bytes + raw_bytes / 64 + 1024;
-    const auto memory =
-        std::make_unique_for_overwrite<uint8_t[]>(ISAL_DEF_LVL1_DEFAULT + raw_bytes + room);
-    uint8_t* const filtered = &memory[ISAL_DEF_LVL1_DEFAULT];
-    uint8_t* const compressed = filtered + raw_bytes;
-    Filter(rows, filtered);
-
-    const auto stream = std::make_unique<isal_zstream>();  // Its init leaves fields unset.
-    isal_deflate_init(stream.get());
-    stream->level = 1;
-    stream->level_buf = memory.get();
-    stream->level_buf_size = ISAL_DEF_LVL1_DEFAULT;
-    stream->end_of_stream = rows.end == colour_.rows;
-    stream->flush = stream->end_of_stream ? NO_FLUSH : SYNC_FLUSH;
-    // With no history, ISA-L hashes the stream's own address, and its output varies from run to
-    // run. So the first byte goes in a stored block, and is the history of the rest.
-    const std::array<uint8_t, 6> stored = {0, 1, 0, 0xFE, 0xFF, filtered[0]};
-    CV_Assert(isal_deflate_set_dict(stream.get(), filtered, 1) == COMP_OK);
-    stream->next_in = filtered + 1;
-    stream->avail_in = raw_bytes - 1;
-    stream->next_out = std::ranges::copy(stored, compressed).out;
-    stream->avail_out = room - stored.size();
-    const int status = isal_deflate(stream.get());
-    CV_Assert(status == COMP_OK && stream->avail_in == 0 && stream->avail_out > 0);
-    const std::string_view deflated = AsText(compressed, stream->next_out - compressed);
-
-    Strip strip{{}, isal_adler32(1, filtered, raw_bytes), raw_bytes};
-    strip.chunk.reserve(deflated.size() + 12);
-    AppendChunk("IDAT", deflated, strip.chunk);
+    const auto filtered = std::make_unique_for_overwrite<uint8_t[]>(raw_bytes);
+    Filter(rows, filtered.get());
+    Strip strip{OpenChunk("IDAT"), isal_adler32(1, filtered.get(), raw_bytes), raw_bytes};
+    AppendDeflated({filtered.get(), raw_bytes}, rows.end == colour_.rows, strip.chunk);
+    CloseChunk(strip.chunk);
     return strip;
   }
 
@@ -93,13 +79,10 @@ class StripEncoder {
       }
       return scratch;
     }
-    const uint8_t* const colours = colour_.ptr(y);
-    if (alpha_.empty()) return colours;
+    if (alpha_.empty()) return colour_.ptr(y);
+    cv::cvtColor(colour_.row(y), cv::Mat(1, width, CV_8UC4, scratch), cv::COLOR_RGB2RGBA);
     const uint8_t* const alphas = alpha_[y];
-    for (int x = 0; x < width; ++x) {
-      std::copy_n(colours + 3 * x, 3, scratch + 4 * x);
-      scratch[4 * x + 3] = alphas[x];
-    }
+    for (int x = 0; x < width; ++x) scratch[4 * x + 3] = alphas[x];
     return scratch;
   }
 

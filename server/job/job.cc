@@ -1,6 +1,5 @@
 #include "server/job/job.h"
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -10,13 +9,6 @@
 
 namespace kerf {
 namespace {
-
-// A small overlay's lines are thin, and need the full-resolution colour of a high JPEG quality. A
-// large one's are wide, and it is written in half the time without.
-int OverlayQuality(cv::Size size) {
-  constexpr int kWideLinesFromSide = 1800;
-  return std::max(size.width, size.height) < kWideLinesFromSide ? 90 : 85;
-}
 
 absl::StatusOr<Picture> TakePicture(Job& job, const Context& context) {
   const std::unique_ptr<v1::Image> image(job.request.mutable_request()->release_image());
@@ -48,7 +40,7 @@ absl::StatusOr<v1::SegmentResponse> RunJob(Job& job, Context context, const List
   KERF_RETURN_IF_ERROR(overlay.status());
 
   if (plan.outputs.has_overlay()) {
-    auto file = EncodePicture(*overlay, plan.overlay_format, OverlayQuality(plan.size), context);
+    auto file = EncodeOverlay(*overlay, plan.overlay_format, context);
     KERF_RETURN_IF_ERROR(InField("outputs.overlay", file.status()));
     response.set_overlay(*std::move(file));
   }

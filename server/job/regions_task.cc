@@ -16,9 +16,8 @@ absl::StatusOr<Picture> RunRegions(Workspace& work, v1::RegionsResult& reply) {
   reply.set_iterations(result->iterations);
 
   work.progress.Enter(v1::STAGE_ENCODE);
-  for (const SegmentStatistics& region : MeasureRegions(work.picture, labels, count, context)) {
-    *reply.add_segments() = ToProto(region);
-  }
+  const auto regions = MeasureRegions(work.picture, labels, count, context);
+  for (const SegmentStatistics& region : regions) *reply.add_segments() = ToProto(region);
   KERF_RETURN_IF_ERROR(work.allowance.CheckShapes(labels, context));
   if (plan.outputs.rle()) {
     const std::vector<RleCounts> runs = RegionsToRle(labels, count, context);
@@ -34,7 +33,8 @@ absl::StatusOr<Picture> RunRegions(Workspace& work, v1::RegionsResult& reply) {
   }
   if (plan.outputs.labels_png()) reply.set_labels_png(EncodeLabelPng(labels, context));
   if (plan.outputs.labels_raw()) reply.set_labels_raw(RawBytes(labels));
-  return plan.outputs.has_overlay() ? DrawRegions(work.picture, labels, count, context) : Picture();
+  if (!plan.outputs.has_overlay()) return Picture();
+  return DrawRegions(work.picture, labels, regions, context);
 }
 
 }  // namespace kerf

@@ -27,6 +27,19 @@ TEST(Encode, PngsReadBackExactlyOnAnyNumberOfThreads) {
   }
 }
 
+TEST(Encode, GrainyPngsReadBackExactlyAndAreNoLargerThanTheirPixels) {
+  for (const int levels : {2, 3, 9, 256}) {
+    for (const int width : {333, 334, 335}) {
+      cv::Mat3b rgb(400, width);
+      cv::RNG(levels).fill(rgb, cv::RNG::UNIFORM, 0, levels);
+      Noise({width, 3}, CV_8UC3).copyTo(rgb.rowRange(100, 103));  // Bytes that a sample may miss.
+      const std::string file = EncodePicture({rgb, {}}, OutputFormat::kPng, 90).value();
+      EXPECT_EQ(Difference(LoadPng(file), rgb), 0) << levels << " levels, width " << width;
+      EXPECT_LT(file.size(), 3.1 * rgb.total());
+    }
+  }
+}
+
 TEST(Encode, APngDoesNotDependOnWhereItsMemoryLies) {
   const cv::Mat1b mask = cv::Mat1b::zeros(4, 4);
   const std::string first = EncodeGreyPng(mask);
@@ -169,7 +182,7 @@ TEST(Overlay, DrawsRegionBordersAndShowsTransparency) {
   cv::Mat1w labels = cv::Mat1w::zeros(40, 60);
   labels.colRange(30, 60) = 1;
   picture.alpha.colRange(30, 60) = 0;
-  const Picture overlay = DrawRegions(picture, labels, 2);
+  const Picture overlay = DrawRegions(picture, labels, MeasureRegions(picture, labels, 2));
   EXPECT_TRUE(overlay.alpha.empty());
   EXPECT_EQ(overlay.rgb(20, 10), picture.rgb(20, 10));
   EXPECT_GT(overlay.rgb(20, 29)[0], 240);

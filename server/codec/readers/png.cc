@@ -257,7 +257,10 @@ class PngReader : public Reader {
       const auto& entry =
           palette_[stored[bit >> 3] >> (8 - depth - (bit & 7)) & ((1 << depth) - 1)];
       *pixels++ = entry[0];
-      if (coloured) pixels = std::copy_n(&entry[1], 2, pixels);
+      if (coloured) {
+        *pixels++ = entry[1];
+        *pixels++ = entry[2];
+      }
       if (has_alpha) *pixels++ = entry[3];
     }
   }
