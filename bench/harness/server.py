@@ -3,6 +3,7 @@ import json
 import subprocess
 import tempfile
 import time
+import urllib.request
 from functools import partial
 from pathlib import Path
 from typing import Callable
@@ -18,6 +19,7 @@ BIN = ROOT / "build" / "bin"
 MAX_MESSAGE_BYTES = 2**31 - 1
 # The server logs and frees after it has replied, and that belongs to the request too.
 SETTLE_SECONDS = 0.003
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Server:
@@ -54,6 +56,13 @@ class Server:
                     return dict(json.loads(line))
             time.sleep(0.01)
         raise RuntimeError(f"kerf-server did not start:\n{Path(self._log.name).read_text()}")
+
+    def post(self, path: str, body: bytes, content_type: str) -> bytes:
+        """To the gateway, on a new connection. Raises HTTPError unless the reply is a result."""
+        request = urllib.request.Request(f"http://{self.listening['http_address']}{path}", body,
+                                         {"Content-Type": content_type})
+        with DIRECT.open(request) as reply:
+            return bytes(reply.read())
 
     def measure(self, send: Callable[[], bytes]) -> Measured[bytes]:
         """CPU time and peak memory are the whole server process's; wall time is the caller's."""

@@ -16,6 +16,7 @@ CHECKS: dict[str, Callable[[Checks], None]] = {
     "bounds": bounds.bounds,
     "offered": overload.offered,
     "burst": overload.burst,
+    "json": overload.json_burst,
     "fairness": overload.fairness,
     "uploads": endurance.uploads,
     "soak": endurance.soak,

@@ -1,9 +1,13 @@
 """The server with more work than it can do."""
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from http import HTTPStatus
 from multiprocessing import get_context
+from urllib.error import HTTPError
 
 import numpy as np
+from google.protobuf.json_format import MessageToJson
 
 from bench.harness import meter
 from bench.harness.report import Table
@@ -74,6 +78,31 @@ def burst(checks: Checks) -> None:
         checks.at_most(f"{name} burst: calls with neither a result nor a retry delay",
                        count - results - retries, 0)
         checks.at_most(f"{name} burst: slowest probe, ms", probe, 1000)
+
+
+def post_or_retry_later(server: Server, body: bytes) -> bool:
+    """Whether there was a result."""
+    try:
+        return bool(server.post("/v1/segment", body, "application/json"))
+    except HTTPError as error:
+        if error.code != HTTPStatus.SERVICE_UNAVAILABLE:
+            raise
+        return False
+
+
+def json_burst(checks: Checks) -> None:
+    """Large JSON uploads, and large JSON replies, at once within a memory budget of 1 GiB."""
+    table = Table("A burst of JSON", "mostly", "calls", "results", "peak MB")
+    for name, request, count in (
+            ("uploads", traffic.box_request(11, raw=True), 30),
+            ("replies", traffic.regions_request(40, labels_raw=True), 6)):
+        bodies = [MessageToJson(request).encode()] * count
+        with Server("--memory-budget", f"{BURST_BUDGET_MIB}MiB", "--http-address",
+                    "127.0.0.1:0") as server, ThreadPoolExecutor(count) as pool:
+            results = sum(pool.map(partial(post_or_retry_later, server), bodies))
+            peak = meter.memory_mb(server.process.pid, "VmHWM")
+        table.row(name, count, results, peak)
+        checks.at_most(f"burst of JSON {name}: peak MB", peak, BURST_BUDGET_MIB * traffic.MIB)
 
 
 def fairness(checks: Checks) -> None:

@@ -2,7 +2,6 @@
 import functools
 import threading
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from kerf.v1 import kerf_pb2 as pb
 from kerf.v1 import shapes_pb2 as shapes
 
 from bench.harness import images
-from bench.harness.server import MAX_MESSAGE_BYTES, Server
+from bench.harness.server import DIRECT, MAX_MESSAGE_BYTES, Server
 
 # From Debian's lomiri-wallpapers-16.04, with its subject's box in fractions of each side.
 PHOTOGRAPH = Path("/usr/share/backgrounds/seeding_by_Clements_Engelhardt.jpg")
@@ -124,8 +123,7 @@ def percentile(values: Iterable[float], rank: float) -> float:
 
 
 def scrape(address: str) -> str:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"http://{address}/metrics", timeout=10) as page:
+    with DIRECT.open(f"http://{address}/metrics", timeout=10) as page:
         return str(page.read().decode())
 
 

@@ -3,7 +3,6 @@ import resource
 import subprocess
 import time
 from functools import partial
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Callable, NamedTuple
 
@@ -33,23 +32,12 @@ def over_grpc(server: Server, job: Job, picture: Path) -> Call:
     return call
 
 
-def post(address: str, path: str, body: bytes, content_type: str) -> bytes:
-    connection = HTTPConnection(address)
-    connection.request("POST", path, body, {"Content-Type": content_type})
-    reply = connection.getresponse()
-    content = reply.read()
-    connection.close()
-    if reply.status != 200:
-        raise RuntimeError(f"HTTP {reply.status}: {content.decode()}")
-    return content
-
-
 def over_http(server: Server, job: Job, picture: Path) -> Call:
     """A form, on a new connection."""
     fields = {b"request": MessageToJson(job.request(b"")).encode(), b"image": picture.read_bytes()}
     part = b'--%s\r\nContent-Disposition: form-data; name="%s"\r\n\r\n%s\r\n'
     form = b"".join(part % (BOUNDARY, *field) for field in fields.items()) + b"--%s--" % BOUNDARY
-    send = partial(post, server.listening["http_address"], job.output.path, form,
+    send = partial(server.post, job.output.path, form,
                    "multipart/form-data; boundary=" + BOUNDARY.decode())
 
     def call() -> Cost:
