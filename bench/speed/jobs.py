@@ -38,7 +38,8 @@ class Job:
 
 
 def picture_output(kind: str, file_format: str) -> Output:
-    wanted = pb.Outputs(**{kind: {"format": f"IMAGE_FORMAT_{file_format.upper()}"}})
+    wanted = pb.Outputs()
+    getattr(wanted, kind).format = pb.ImageFormat.Value(f"IMAGE_FORMAT_{file_format.upper()}")
     return Output(wanted, [f"--{kind}", "-", "--format", file_format.lower()],
                   f"/v1/segment/{kind}", objects_only=kind == "cutout")
 

@@ -42,7 +42,8 @@ def cases(run: Run, server: Server, interfaces: list[str],
                 picture.write_bytes(KINDS[kind](size))
                 for name, job in chosen.items():
                     case = Case(size_name, name, kind)
-                    costs = [least_cost(INTERFACES[way](server, job, picture)) for way in interfaces]
+                    costs = [least_cost(INTERFACES[way](server, job, picture))
+                             for way in interfaces]
                     for way, cost in zip(interfaces, costs):
                         print(*case, way, *map(format_cell, cost), sep="\t", file=lines)
                     yield case, [cost.cpu_ms for cost in costs]

@@ -89,7 +89,8 @@ class Pen {
   int Margin() const { return reach_ + 1; }
 
   // Most tiles of a large picture have no border, and are passed over.
-  void Draw(const cv::Mat& labels, cv::Rect area, cv::Vec3b colour, cv::Mat3b& canvas) const {
+  void Draw(const cv::Mat& labels, cv::Rect area, const cv::Vec3b& colour,
+            cv::Mat3b& canvas) const {
     constexpr int kTileWidth = 256;
     for (int x = area.x; x < area.br().x; x += kTileWidth) {
       DrawTile(labels, area & cv::Rect(x, area.y, kTileWidth, area.height), colour, canvas);
