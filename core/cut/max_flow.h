@@ -32,8 +32,6 @@ namespace kerf {
 template <typename Topology>
 class MaxFlow {
  public:
-  static constexpr int kBytesPerNode = 32;
-
   explicit MaxFlow(int node_count)
       : stamps_(node_count), visits_(std::make_unique_for_overwrite<Visit[]>(node_count)) {}
 

@@ -180,24 +180,18 @@ struct GridMinCut::State {
   MaxFlow<GridTopology> flow;
 };
 
-int64_t GridMinCut::MemoryBytes(cv::Size size) {
-  const int64_t bytes_per_node =
-      State::kPlanes * sizeof(int32_t) + MaxFlow<GridTopology>::kBytesPerNode;
-  return bytes_per_node * GridStride(size) * (size.height + 8);
-}
-
 GridMinCut::GridMinCut(cv::Size size) : state_(std::make_unique<State>(size)) {}
 GridMinCut::~GridMinCut() = default;
 
-void GridMinCut::SetPairs(const Weights& forward, const Weights& backward) {
+void GridMinCut::SetPairs(const Weights& weights) {
   State& s = *state_;
   const cv::Rect all({}, s.size);
   for (int d = 0; d < 4; ++d) {
     const cv::Rect tails = all & (all - cv::Point(kNeighbourDx[d], kNeighbourDy[d]));
     for (int y = tails.y; y < tails.y + tails.height; ++y) {
       const int tail = s.Node(tails.x, y);
-      std::copy_n(forward[d][y] + tails.x, tails.width, &s.grid.Residual(tail, d));
-      std::copy_n(backward[d][y] + tails.x, tails.width,
+      std::copy_n(weights[d][y] + tails.x, tails.width, &s.grid.Residual(tail, d));
+      std::copy_n(weights[d][y] + tails.x, tails.width,
                   &s.grid.Residual(s.grid.Head(tail, d), d + 4));
     }
   }

@@ -33,16 +33,11 @@ class GridMinCut {
   // One plane for each of directions 0 to 3. Entries that point off the grid are ignored.
   using Weights = std::array<cv::Mat1i, 4>;
 
-  // An upper bound on what a solver of this size allocates.
-  static int64_t MemoryBytes(cv::Size size);
-
   explicit GridMinCut(cv::Size size);
   ~GridMinCut();
 
-  // Both discard the flow and keep the gains. `forward` is for the arc from a pixel to its
-  // neighbour, and `backward`, at the same position, for the arc from that neighbour to the pixel.
-  void SetPairs(const Weights& weights) { SetPairs(weights, weights); }
-  void SetPairs(const Weights& forward, const Weights& backward);
+  // Each weight is for the arcs both ways. Discards the flow and keeps the gains.
+  void SetPairs(const Weights& weights);
 
   // Keeps the flow, so that solving again after a small change is cheap.
   void SetTerminals(const cv::Mat1i& gain);

@@ -117,12 +117,11 @@ void ForEachEdge(cv::Size size, const std::function<void(int from, int to, int d
   }
 }
 
-std::vector<uint8_t> NaiveGridCut(const GridMinCut::Weights& forward,
-                                  const GridMinCut::Weights& backward,
+std::vector<uint8_t> NaiveGridCut(const GridMinCut::Weights& weights,
                                   const std::vector<int32_t>& gains) {
   NaiveCut naive(gains);
-  ForEachEdge(forward[0].size(), [&](int from, int to, int d) {
-    naive.AddEdge(from, to, forward[d](from), backward[d](from));
+  ForEachEdge(weights[0].size(), [&](int from, int to, int d) {
+    naive.AddEdge(from, to, weights[d](from), weights[d](from));
   });
   return naive.Solve();
 }
@@ -146,18 +145,16 @@ TEST(GridMinCut, MatchesNaiveSolverColdAndWarm) {
     cv::Size size(1 + dice.Below(seed % 4 == 0 ? 50 : 17), 1 + dice.Below(7));
     if (seed % 8 >= 4) std::swap(size.width, size.height);
     GridMinCut cut(size);
-    GridMinCut::Weights forward;
-    GridMinCut::Weights backward;
+    GridMinCut::Weights weights;
     std::vector<int32_t> gains = dice.Gains(size.area());
     for (int round = 0; round < 4; ++round) {
       dice.Disturb(gains);
       cut.SetTerminals(cv::Mat1i(size.height, size.width, gains.data()));
       if (round % 3 == 0) {
-        forward = dice.Planes(size);
-        backward = seed % 3 == 0 ? dice.Planes(size) : forward;
-        cut.SetPairs(forward, backward);
+        weights = dice.Planes(size);
+        cut.SetPairs(weights);
       }
-      ASSERT_EQ(Flatten(cut.Solve()), NaiveGridCut(forward, backward, gains))
+      ASSERT_EQ(Flatten(cut.Solve()), NaiveGridCut(weights, gains))
           << "seed " << seed << ", round " << round;
     }
   }
