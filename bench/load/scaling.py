@@ -1,7 +1,9 @@
 """How the cost of a request grows with its pixels and its outputs, and falls with cores."""
 import itertools
-from typing import Any, Callable
+import time
+from typing import Callable
 
+import numpy as np
 from kerf.v1 import kerf_pb2 as pb
 
 from bench.harness import meter
@@ -10,16 +12,18 @@ from bench.harness.report import Table
 from bench.harness.server import Server
 from bench.load import traffic
 from bench.load.checks import Checks
+from bench.speed.jobs import OUTPUTS
+from bench.speed.stages import output_cost
 
 # Caches hold less of a larger picture, so a linear method still slows a little.
 LINEAR_SLACK = 1.25
 LARGEST = 99.9
+TURNS = 5
+CALLERS_PER_WORKER = 2
 TASKS: dict[str, Callable[[float], pb.SegmentRequest]] = {
     "box": traffic.box_request, "regions": traffic.regions_request}
-CHEAP_OUTPUTS: dict[str, Any] = {
-    "labels_png": True, "labels_raw": True, "rle": True, "polygons": {}, "confidence": True,
-    "overlay": {"format": pb.IMAGE_FORMAT_JPEG}}
-SOFT_OUTPUTS: dict[str, Any] = {"alpha_png": True, "cutout": {}}
+# Encoding these can cost more than the segmentation; docs/benchmarks.md says by how much.
+DEAR_OUTPUTS = ("matte", "cut-out", "overlay as PNG", "overlay as WebP")
 
 
 def best(server: Server, request: pb.SegmentRequest, runs: int) -> Measured[pb.SegmentResponse]:
@@ -46,37 +50,41 @@ def sizes(checks: Checks) -> None:
                            LINEAR_SLACK)
 
 
+def stream(server: Server, workers: int, count: int) -> tuple[float, float, float]:
+    """Small requests a second, and what each costs the server and this process in CPU ms."""
+    message = traffic.box_request(traffic.SMALL).SerializeToString()
+    theirs, ours = meter.cpu_ms(server.process.pid), time.process_time()
+    rate = traffic.throughput(server, message, CALLERS_PER_WORKER * workers, count)
+    return (rate, (meter.cpu_ms(server.process.pid) - theirs) / count,
+            1000 * (time.process_time() - ours) / count)
+
+
 def cores(checks: Checks) -> None:
     """Two workers beside one: a lone 12 MP request, and a stream of small ones."""
-    small = traffic.box_request(traffic.SMALL).SerializeToString()
-    table = Table("Workers", "workers", "12 MP box, ms", "12 MP regions, ms", "0.15 MP a second")
-    rows = []
-    for workers in (1, 2):
-        with Server("--workers", str(workers)) as server:
-            rows.append([best(server, make(traffic.LARGE), checks.count(10)).wall_ms
-                         for make in TASKS.values()])
-            rows[-1].append(traffic.throughput(server, small, 2 * workers, checks.count(600)))
-        table.row(workers, *rows[-1])
-    one, two = rows
+    table = Table("Workers", "workers", "12 MP box, ms", "12 MP regions, ms", "0.15 MP a second",
+                  "server's CPU ms each", "load tool's")
+    with Server("--workers", "1") as first, Server("--workers", "2") as second:
+        # In turns, so that both meet the same machine.
+        turns = [[(*(best(server, make(traffic.LARGE), 2).wall_ms for make in TASKS.values()),
+                   *stream(server, workers, checks.count(300)))
+                  for workers, server in ((1, first), (2, second))] for _ in range(TURNS)]
+    one, two = np.median(turns, axis=0)
+    table.row(1, *one)
+    table.row(2, *two)
     checks.at_most("12 MP box with a core idle, share of one thread's time", two[0] / one[0], 0.7)
     checks.at_least("throughput of two workers over one", two[2] / one[2], 1.7)
 
 
 def outputs(checks: Checks) -> None:
     """What each output adds to a box request, at 0.3 and 12 MP."""
-    every = CHEAP_OUTPUTS | SOFT_OUTPUTS
-    table = Table("Added CPU ms by output", "MP", "segmentation", *every)
+    table = Table("Outputs", "output", "added CPU ms", "segmenting, ms")
     with Server("--workers", "1") as server:
-
-        def work_ms(megapixels: float, **wanted: Any) -> float:
-            request = traffic.box_request(megapixels, **wanted)
-            return min(server.segment(request).cpu_ms for _ in range(1 + checks.count(10)))
-
         for megapixels in (0.3, traffic.LARGE):
-            bare = work_ms(megapixels, labels_png=False)
-            added = {name: max(0.0, work_ms(megapixels, **{name: value}) - bare)
-                     for name, value in every.items()}
-            segmentation = best(server, traffic.box_request(megapixels), 3).value.timings.segment_ms
-            table.row(megapixels, segmentation, *added.values())
-            checks.at_most(f"dearest hard output at {megapixels} MP, over the segmentation",
-                           max(added[name] for name in CHEAP_OUTPUTS) / segmentation, 1)
+            worst = 0.0
+            for name, output in OUTPUTS.items():
+                added, segmenting = output_cost(server, traffic.box_request(megapixels), output)
+                table.row(f"{megapixels} MP: {name}", added, segmenting)
+                if not any(dear in name for dear in DEAR_OUTPUTS):
+                    worst = max(worst, added / segmenting)
+            checks.at_most(f"{megapixels} MP: dearest of labels, shapes, confidence and a JPEG "
+                           "overlay, over the segmentation", worst, 1)

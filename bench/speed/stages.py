@@ -6,13 +6,14 @@ import numpy as np
 from kerf.v1 import kerf_pb2 as pb
 
 from bench.harness import images
-from bench.harness.meter import measure
+from bench.harness.meter import Measured, measure
 from bench.harness.report import Table
 from bench.harness.run import Run
+from bench.harness.server import Server
 from bench.objects.accuracy import LARGE_IMAGES, MAIN_ROW
 from bench.objects.samples import Sample, load
 from bench.objects.variants import enlarged
-from bench.speed.jobs import OUTPUTS
+from bench.speed.jobs import OUTPUTS, Output
 
 REPEATS = 3
 
@@ -36,15 +37,17 @@ def stages(run: Run) -> None:
             table.row(row, *np.mean([stage_times(run, sample) for sample in chosen], axis=0))
 
 
-def output_cost(run: Run, sample: Sample, wanted: pb.Outputs) -> tuple[float, float]:
-    """The CPU time that the outputs add, and the time of the segmentation itself.
+def output_cost(server: Server, request: pb.SegmentRequest, output: Output) -> tuple[float, float]:
+    """The CPU time that the output adds, and the time of the segmentation itself.
 
-    Requests with and without them alternate, so that the machine's drift cancels.
+    Requests with and without it alternate, so that the machine's drift cancels.
     """
-    bare, full = sample.request(run.method), sample.request(run.method)
-    bare.outputs.SetInParent()
-    full.outputs.CopyFrom(wanted)
-    pairs = [(run.server.segment(bare), run.server.segment(full)) for _ in range(REPEATS)]
+    def segment(wanted: pb.Outputs) -> Measured[pb.SegmentResponse]:
+        request.outputs.CopyFrom(wanted)
+        return server.segment(request)
+
+    request.outputs.SetInParent()
+    pairs = [(segment(pb.Outputs()), segment(output.wanted)) for _ in range(REPEATS)]
     return (median(second.cpu_ms - first.cpu_ms for first, second in pairs),
             min(first.value.timings.segment_ms for first, _ in pairs))
 
@@ -54,7 +57,8 @@ def outputs(run: Run) -> None:
     table = Table("Outputs", "output", "added CPU ms", "segmenting, ms")
     originals = run.some(load(run.data, MAIN_ROW), LARGE_IMAGES)
     for megapixels in (0.3, 12):
-        rows = {f"{megapixels} MP: {name}": each.wanted for name, each in OUTPUTS.items()}
+        rows = {f"{megapixels} MP: {name}": output for name, output in OUTPUTS.items()}
         samples = [enlarged(s, megapixels * 1e6) for s in originals if any(map(run.wants, rows))]
         for row in filter(run.wants, rows):
-            table.row(row, *np.mean([output_cost(run, s, rows[row]) for s in samples], axis=0))
+            costs = [output_cost(run.server, s.request(run.method), rows[row]) for s in samples]
+            table.row(row, *np.mean(costs, axis=0))
