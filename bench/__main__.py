@@ -18,6 +18,7 @@ from bench.speed.sweep import interfaces, sweep
 
 SUITES: dict[str, Suite] = {
     "objects": accuracy.objects,
+    "unseen": accuracy.unseen,
     "papers": accuracy.papers,
     "large": accuracy.large,
     "robustness": accuracy.robustness,

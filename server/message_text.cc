@@ -2,7 +2,6 @@
 
 #include <google/protobuf/util/json_util.h>
 
-#include <algorithm>
 #include <cmath>
 #include <tuple>
 
@@ -43,8 +42,6 @@ std::optional<v1::Box> ParseBox(std::string_view text) {
   box.set_y(numbers[1]);
   box.set_width(numbers[2]);
   box.set_height(numbers[3]);
-  const double side = std::min(box.width(), box.height());
-  if (side > 0 && side < 1 && std::ranges::max(numbers) <= 1) return std::nullopt;
   return box;
 }
 

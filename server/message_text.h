@@ -19,7 +19,6 @@ std::vector<double> ParseNumbers(std::string_view text);
 // What ParseBox takes, for error messages.
 inline constexpr const char* kBoxForm = "X,Y,WIDTH,HEIGHT in pixels";
 
-// Refuses fractions of the image too, which would pass for a box too small to hold anything.
 std::optional<v1::Box> ParseBox(std::string_view text);
 
 }  // namespace kerf

@@ -2,7 +2,7 @@
 from dataclasses import replace
 
 from bench.harness.run import Run
-from bench.objects import variants
+from bench.objects import segments, variants
 from bench.objects.compare import Comparison, run_peer
 from bench.objects.products import BACKDROPS, PRODUCT_COUNT, product_shot
 from bench.objects.samples import load, save
@@ -23,6 +23,14 @@ def objects(run: Run) -> None:
         table.add(run, row, run.some(load(run.data, row)))
         if row == MAIN_ROW:
             table.add_part("its Berkeley images", BERKELEY_NAMES)
+
+
+def unseen(run: Run) -> None:
+    """Objects in photographs that no constant was fitted to."""
+    table = Comparison("Unseen photographs")
+    for percent in (5, 20):
+        if run.wants(row := f"bsds300 / box padded by {percent}%"):
+            table.add(run, row, run.some(segments.unseen(run.data, percent / 100)))
 
 
 def papers(run: Run) -> None:

@@ -16,7 +16,14 @@ namespace kerf {
 Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
                       const ObjectOptions& options, const Context& context);
 
-// For an object of which some cells are marked, by strokes or a trimap.
+// For an object marked by a few strokes.
+Energy StrokedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOptions& options,
+                     const Context& context);
+
+// Whether the marks leave so little open that they are a trimap rather than strokes.
+bool IsDense(const cv::Mat1b& marks);
+
+// By nearness to the marks alone: enough for a trimap, or for a first look at strokes.
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options);
 
 // For adding to an object the part that `strokes` point out. `marks` holds both as object.

@@ -60,11 +60,11 @@ double OddsFromRims(const Scene& scene, const cv::Mat1b& labels) {
          kPerOuterEvidence * cv::mean(evidence, grown - labels)[0];
 }
 
-double OddsFromScouts(const Scene& scene, const cv::Mat1b& labels, cv::Rect2f box,
+double OddsFromScouts(const Patches& patches, const cv::Mat1b& labels, cv::Rect2f box,
                       const Context& context) {
   cv::Mat1b marks(labels.size(), kBackground);
   marks(cv::Rect(box) & cv::Rect({}, marks.size())) = kUnknown;
-  const cv::Mat1f vote = SendScouts(scene, marks, box, true, context).vote;
+  const cv::Mat1f vote = SendScouts(patches, BriefOnBox(patches, marks, box, true), context);
   const double area = cv::countNonZero(labels);
   const double shared = cv::mean(vote, labels)[0] * area;
   const double overlap = shared / (area + cv::sum(vote)[0] - shared + 1);
@@ -87,7 +87,7 @@ double EstimateConfidence(const cv::Mat3b& rgb, const cv::Mat1b& mask, cv::Rect 
   const double side = std::sqrt(area);
   const double odds =
       kBase + OddsFromRims(scene, labels) +
-      OddsFromScouts(scene, labels, pyramid.OnGrid(box), context) +
+      OddsFromScouts(FindPatches(pyramid, scene, context), labels, pyramid.OnGrid(box), context) +
       kPerFrameContact * cv::countNonZero(labels & FrameCells(labels.size())) / side +
       kPerRaggedness * std::log1p(Outline(labels).Length() / side) +
       kPerSquareness * std::min(1.0, area / pyramid.OnGrid(extent).area()) +

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <opencv2/core.hpp>
+#include <span>
 #include <utility>
 
 #include "core/models/costs.h"
@@ -11,8 +12,6 @@
 namespace kerf {
 namespace {
 
-// See Evidence in costs.h. One for all cues, so that their misfits can be compared.
-constexpr float kMisfitKnee = 3;
 // Nats of evidence that count as certainty.
 constexpr float kCertain = 3;
 
@@ -31,15 +30,6 @@ Cue::Cue(Planes features, const std::shared_ptr<const Family>& family, int compo
       weighting_(weighting),
       object_(family, components),
       background_(family, components) {}
-
-cv::Mat1f Cue::Misfit(std::span<const int> cells) const {
-  Mixture model = background_;
-  const Planes samples = Gather(features_, cells);
-  model.Fit(samples);
-  const cv::Mat1f cost = model.Cost(features_);
-  const cv::Mat1f usual(cost.size(), static_cast<float>(cv::mean(Gather({cost}, cells)[0])[0]));
-  return Evidence(usual, cost, kMisfitKnee);
-}
 
 void Cue::Refit(const Samples& samples) {
   const auto refit = [&](Mixture& mixture, const std::vector<int>& cells) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "core/features/planes.h"
@@ -28,11 +27,6 @@ class Cue {
  public:
   Cue(Planes features, const std::shared_ptr<const Family>& family, int components,
       CueWeighting weighting);
-
-  // How badly each cell fits a model of the given cells alone, which are not none.
-  cv::Mat1f Misfit(std::span<const int> cells) const;
-
-  void Amplify(float factor) { weighting_.weight *= factor; }
 
   // A side without samples keeps its model, or starts from the first cell.
   void Refit(const Samples& samples);

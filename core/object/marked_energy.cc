@@ -132,9 +132,12 @@ Energy LeaningEnergy(const Scene& scene, const cv::Mat1b& marks, const Leaning& 
 
 }  // namespace
 
+bool IsDense(const cv::Mat1b& marks) {
+  return cv::countNonZero(marks != kUnknown) >= kDenseShare * marks.total();
+}
+
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options) {
-  const bool is_dense = cv::countNonZero(marks != kUnknown) >= kDenseShare * marks.total();
-  const Nearness nearness = is_dense ? kDense : kSparse;
+  const Nearness nearness = IsDense(marks) ? kDense : kSparse;
   const Leaning leaning = Lean(scene, marks == kObject, marks == kBackground, nearness);
   return LeaningEnergy(scene, marks, leaning, nearness, options);
 }

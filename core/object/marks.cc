@@ -33,6 +33,9 @@ absl::Status ValidateBox(const cv::Rect2d& box, cv::Size size) {
   }
   if (box.empty()) return refuse("must have a positive width and height");
   if ((box & Frame(size)).empty()) return refuse("lies outside the image");
+  if (std::min(box.width, box.height) < 1 && std::max({box.x, box.y, box.width, box.height}) <= 1) {
+    return refuse("is in fractions of the image, but must be in pixels");
+  }
   return absl::OkStatus();
 }
 

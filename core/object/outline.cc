@@ -35,6 +35,4 @@ double Outline::Length() const {
   return length;
 }
 
-double Outline::Mean(const Contrasts& pairs) const { return Sum(pairs) / std::max(1.0, Length()); }
-
 }  // namespace kerf

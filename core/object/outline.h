@@ -16,8 +16,6 @@ class Outline {
   double Sum(const Contrasts& pairs) const;
   // Counts a diagonal pair as its prices do: less than a straight one.
   double Length() const;
-  // Of a price along the outline; 0 where there is none.
-  double Mean(const Contrasts& pairs) const;
 
  private:
   // For each direction, the first cell of each pair, as a row-major index.

@@ -5,7 +5,6 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/features/opponent_colour.h"
-#include "core/features/resample.h"
 #include "core/features/structure_tensor.h"
 #include "core/models/gaussian_family.h"
 
@@ -68,15 +67,6 @@ Scene Observe(const Pyramid& pyramid, const Context& context) {
   scene.texture = TexturePlanes(pyramid.levels.back().rgb, pyramid.grid.rgb.size(), context);
   scene.edges = Edges(scene.colour, scene.texture);
   return scene;
-}
-
-Scene Halved(const Scene& scene) {
-  Scene half = scene;
-  for (Planes* planes : {&half.colour, &half.texture}) {
-    for (cv::Mat1f& plane : *planes) plane = Resized(plane, HalfOf(plane.size()));
-  }
-  half.edges = Edges(half.colour, half.texture);
-  return half;
 }
 
 Cue ColourCue(const Planes& colour, int components) {

@@ -21,16 +21,10 @@ struct Scene {
 
 Scene Observe(const Pyramid& pyramid, const Context& context);
 
-// The same at half the resolution.
-Scene Halved(const Scene& scene);
-
 // Components a side where the caller has no say. The kernel takes them four at a time.
 inline constexpr int kUsualComponents = 4;
 
 Cue ColourCue(const Planes& colour, int components);
-
-// The order of SceneCues().
-enum CueIndex { kColourCue, kTextureCue };
 
 // Each is weighted by how well it tells the sides apart in this picture.
 std::vector<Cue> SceneCues(const Scene& scene, int components);

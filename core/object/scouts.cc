@@ -1,180 +1,227 @@
 #include "core/object/scouts.h"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
-#include <opencv2/core.hpp>
-#include <vector>
 
-#include "core/features/resample.h"
-#include "core/object/enclosure.h"
-#include "core/object/grab_cut.h"
-#include "core/object/hints.h"
-#include "core/object/marks.h"
-#include "core/object/outline.h"
-#include "core/object/pieces.h"
-#include "core/object/seeds.h"
+#include "core/cut/soft_cut.h"
+#include "core/object/likeness.h"
 
 namespace kerf {
 namespace {
 
+using PerScout = SoftCut::Row;
+// A row a patch, and a column a scout.
+using Table = SoftCut::Values;
+
 struct Scout {
-  // Of the unknown cells, by promise, that each side starts with.
-  float object_share;
-  float background_share;
-  // Nats a cell in favour of the object.
+  // Nats in favour of the object: at the start, and in every round after.
+  float start;
   float bias;
   float border_price;
-  // Multiply the cues' usual weights.
+  // The weight of colour. See kTextureWeight.
   float colour;
-  float texture;
 };
 
-// A small object, a middling one and a large one; one told by colour alone, and one by texture;
-// and a large and a small one told mostly by colour.
-constexpr std::array<Scout, 7> kScouts = {{
-    {0.087F, 0.48F, -0.14F, 4.0F, 1.3F, 1.4F},
-    {0.18F, 0.23F, 0.01F, 9.3F, 1.5F, 1.3F},
-    {0.61F, 0.11F, 1.01F, 9.7F, 1.5F, 1.7F},
-    {0.28F, 0.28F, 0.87F, 3.7F, 0.93F, 0.087F},
-    {0.63F, 0.28F, 0.57F, 2.2F, 0.11F, 1.6F},
-    {0.58F, 0.14F, 0.84F, 1.8F, 0.77F, 0.33F},
-    {0.32F, 0.41F, -0.12F, 4.0F, 1.0F, 0.3F},
+// They expect small objects or large, ragged or smooth, and trust colour more or less.
+constexpr std::array<Scout, SoftCut::kProblems> kScouts = {{
+    {-5.1F, -0.91F, 0.2F, 0.62F},
+    {-5.1F, -0.097F, 0.08F, 0.31F},
+    {-3.3F, 0.51F, 0.27F, 0.22F},
+    {-2.7F, -0.043F, 0.18F, 0.63F},
+    {-0.98F, 1.9F, 0.14F, 0.38F},
+    {-0.84F, 0.6F, 0.2F, 0.74F},
+    {-0.82F, -0.27F, 0.34F, 0.33F},
+    {-0.54F, 0.87F, 0.16F, 0.12F},
 }};
-constexpr int kScoutRounds = 3;
-// A piece under this share of the largest is clutter.
-constexpr float kScoutPieceShare = 0.2F;
+constexpr int kRounds = 5;
+constexpr int kSweepsPerRound = 10;
 
-// What makes a result convincing, in nats of its share of the vote.
-struct Merits {
-  // Its sides differ in colour, or in texture.
-  float colour_separation;
-  float texture_separation;
-  // It overlaps the other scouts' results.
-  float agreement;
-  float centrality;
-  // Against it: an outline that follows no edge; filling its own extent, as background cut off by
-  // the box does; and lying to one side.
-  float dear_outline;
-  float squareness;
-  float off_centre;
-  // And leaving foreign colours to the background.
-  float foreign_left;
-  // And spanning less of the box, one way or the other, than `least_span`.
-  float shortfall;
-  float least_span;
+// The weights of the evidence from each likeness, and the density below which each says no more.
+constexpr float kTextureWeight = 0.93F;
+constexpr float kRegionWeight = 0.39F;
+constexpr std::array<float, kLikenessKinds> kLeastDensities = {4e-06F, 0.0003F, 5e-05F};
+// The prior counts for more at the start, when there is little else.
+constexpr float kStartingPrior = 1.9F;
+// A patch with this many nats is object with odds of e. One outside the box has kClosed.
+constexpr float kDoubt = 0.37F;
+constexpr float kClosed = -3.7F;
+
+// A border's price falls to half at these log odds of an outline, and never below the floor.
+constexpr float kHalfPriceOdds = -0.3F;
+constexpr float kPriceFloor = 0.07F;
+// Flow across a border, against its price, for each nat between its sides.
+constexpr float kConductance = 1.4F;
+
+// On the scale where a side of the box is at 1: a result that reaches less far is stretched, by the
+// patches from kStretchBehind short of its reach to kStretchAhead beyond; or loses merit.
+constexpr float kStretchedBelow = 0.7F;
+constexpr float kStretchBehind = 0.2F;
+constexpr float kStretchAhead = 0.3F;
+constexpr float kShortBelow = 0.6F;
+
+// Each likeness's part in a result's distinctness.
+constexpr std::array<float, kLikenessKinds> kDistinctness = {0.47F, 0.72F, 1.0F};
+// The merit of overlapping all the other results.
+constexpr float kAgreement = 11.0F;
+// These keep the means over an empty result finite.
+constexpr float kLeastArea = 1e-4F;
+constexpr float kNegligibleArea = 0.02F;
+constexpr float kLeastOutline = 0.05F;
+
+PerScout Each(float Scout::* trait) {
+  PerScout traits;
+  for (int i = 0; i < traits.size(); ++i) traits[i] = kScouts[i].*trait;
+  return traits;
+}
+
+float Price(const Patches::Border& border) {
+  return 1 / (1 + std::exp(border.odds - kHalfPriceOdds)) + kPriceFloor;
+}
+
+// What the scouts make of their present results.
+struct Outlook {
+  // How much of each patch is object, from 0 to 1.
+  Table object;
+  PerScout area;
+  // By each likeness: the nats for the object, and how well they tell the two sides apart.
+  std::array<Table, kLikenessKinds> evidence;
+  std::array<PerScout, kLikenessKinds> separation;
+  // A row for each side of the box.
+  Eigen::Array<float, 4, SoftCut::kProblems> reach;
 };
 
-constexpr Merits kBoxMerits = {.colour_separation = 13.0F,
-                               .texture_separation = 1.3F,
-                               .agreement = 23.0F,
-                               .centrality = 18.0F,
-                               .dear_outline = 48.0F,
-                               .squareness = 6.5F,
-                               .off_centre = 8.7F,
-                               .foreign_left = 7.8F,
-                               .shortfall = 35.0F,
-                               .least_span = 0.82F};
-constexpr Merits kFrameMerits = {.colour_separation = 15.0F,
-                                 .texture_separation = 2.6F,
-                                 .agreement = 10.0F,
-                                 .centrality = 24.0F,
-                                 .dear_outline = 21.0F,
-                                 .squareness = 7.8F,
-                                 .off_centre = 1.7F,
-                                 .foreign_left = 7.7F,
-                                 .shortfall = 25.0F,
-                                 .least_span = 0.21F};
-
-struct Report {
-  cv::Mat1b labels;
-  double merit = 0;
-};
-
-// How far `extent` is from the middle of `box`, in half-widths plus half-heights.
-float OffCentre(cv::Rect2f extent, cv::Rect2f box) {
-  const cv::Point2f offset = extent.tl() + extent.br() - box.tl() - box.br();
-  return std::abs(offset.x) / box.width + std::abs(offset.y) / box.height;
-}
-
-Report Explore(const Scout& scout, const Enclosure& enclosure, const Contrasts& prices,
-               const std::vector<Cue>& cues, const Merits& merits, const Context& context) {
-  Energy energy;
-  energy.marks = enclosure.marks;
-  energy.seeds =
-      RankedSeeds(enclosure.marks, enclosure.promise, scout.object_share, scout.background_share);
-  // A tight box may hold no background at all, and a foreign colour is no guess at one.
-  energy.seeds = cv::max(
-      energy.seeds, cv::Mat1b((enclosure.foreign >= 1) & (enclosure.marks == kUnknown) & kUnknown));
-  energy.prior = enclosure.prior + scout.bias;
-  energy.cues = cues;
-  energy.cues[kColourCue].Amplify(scout.colour);
-  energy.cues[kTextureCue].Amplify(scout.texture);
-  for (int d = 0; d < 4; ++d) energy.pairs[d] = prices[d] * scout.border_price;
-  energy.tidy = KeepingMainPieces(enclosure.marks, kScoutPieceShare);
-  const cv::Mat1b labels = Minimise(energy, kScoutRounds, context).labels;
-
-  const double area = cv::countNonZero(labels);
-  if (area == 0) return {};
-  const cv::Rect extent = Extent(labels, kObject);
-  const float span =
-      std::min(extent.width / enclosure.box.width, extent.height / enclosure.box.height);
-  const float colour = energy.cues[kColourCue].separation();
-  const float texture = energy.cues[kTextureCue].separation();
-  return {labels, merits.colour_separation * colour + merits.texture_separation * texture +
-                      merits.centrality * cv::mean(enclosure.centrality, labels)[0] -
-                      merits.dear_outline * Outline(labels).Mean(prices) -
-                      merits.squareness * area / extent.area() -
-                      merits.off_centre * OffCentre(extent, enclosure.box) -
-                      merits.foreign_left *
-                          cv::mean(enclosure.foreign, (enclosure.marks == kUnknown) - labels)[0] -
-                      merits.shortfall * std::max(0.0F, merits.least_span - span)};
-}
-
-double Overlap(const cv::Mat1b& first, const cv::Mat1b& second) {
-  return static_cast<double>(cv::countNonZero(first & second)) / cv::countNonZero(first | second);
-}
-
-cv::Mat1f Vote(const Scene& scene, const Enclosure& enclosure, const Context& context) {
-  const Merits merits = enclosure.is_drawn ? kBoxMerits : kFrameMerits;
-  const Contrasts prices = BorderPrices(scene, 1);
-  const std::vector<Cue> cues = SceneCues(scene, kUsualComponents);
-  std::vector<Report> reports(kScouts.size());
-  context.ForEach(std::ssize(reports), [&](int i) {
-    reports[i] = Explore(kScouts[i], enclosure, prices, cues, merits, context);
-  });
-  std::erase_if(reports, [](const Report& report) { return report.labels.empty(); });
-
-  double best = -HUGE_VAL;
-  for (Report& report : reports) {
-    for (const Report& other : reports) {
-      report.merit += merits.agreement * Overlap(report.labels, other.labels) / kScouts.size();
+class Party {
+ public:
+  Party(const Patches& patches, const Briefing& briefing)
+      : patches_(patches),
+        briefing_(briefing),
+        likenesses_(MeasureLikenesses(patches)),
+        is_open_((briefing.open_area > 0).cast<float>()),
+        cut_(is_open_ / briefing.area) {
+    for (int kind = 0; kind < kLikenessKinds; ++kind) {
+      like_any_[kind] =
+          (likenesses_[kind] * (briefing.open_area + briefing.background).matrix()).array();
     }
-    best = std::max(best, report.merit);
+    for (const Patches::Border& border : patches.borders) {
+      const float price = Price(border) * border.length / briefing.side;
+      cut_.Connect(border.first, border.second, price * kConductance,
+                   price * Each(&Scout::border_price));
+    }
   }
 
-  double total = 0;
-  for (const Report& report : reports) total += std::exp(report.merit - best);
-  cv::Mat1f vote(enclosure.marks.size(), 0.0F);
-  for (const Report& report : reports) {
-    cv::add(vote, std::exp(report.merit - best) / total, vote, report.labels);
+  // There is no result to learn from yet, so colours are weighed against the known background's.
+  Table FirstGains() const {
+    const auto log_density = [&](const PerPatch& areas) -> PerPatch {
+      const Eigen::VectorXf shares = areas / (areas.sum() + kLeastArea);
+      return ((likenesses_[kByColour] * shares).array() + kLeastDensities[kByColour]).log();
+    };
+    const PerPatch gains = briefing_.prior * kStartingPrior +
+                           briefing_.first_look * (log_density(briefing_.likely_object) -
+                                                   log_density(briefing_.background));
+    return Each(&Scout::start).replicate(patches_.size(), 1).colwise() + gains;
   }
-  return vote;
-}
+
+  Table Gains(const Outlook& outlook) const {
+    Table gains = outlook.evidence[kByColour].rowwise() * Each(&Scout::colour) +
+                  outlook.evidence[kByTexture] * kTextureWeight +
+                  outlook.evidence[kByRegion] * kRegionWeight;
+    gains = (gains.colwise() + briefing_.prior).rowwise() + Each(&Scout::bias);
+    for (int side = 0; side < 4; ++side) {
+      const PerScout reach = outlook.reach.row(side);
+      const PerScout pull = (kStretchedBelow - reach).max(0) * briefing_.stretch;
+      for (int patch = 0; patch < patches_.size(); ++patch) {
+        const PerScout beyond = briefing_.towards(patch, side) - reach;
+        gains.row(patch) += pull * (beyond.min(kStretchAhead) + kStretchBehind).max(0);
+      }
+    }
+    return gains;
+  }
+
+  Outlook Cut(const Table& gains) {
+    const Table open_gains = ((gains - kClosed).colwise() * is_open_) + kClosed;
+    const Table firmness = cut_.Smooth(open_gains, kSweepsPerRound) / kDoubt;
+    // Bounded, which keeps the products below clear of denormal numbers.
+    return Survey(firmness.max(-20).logistic().colwise() * is_open_);
+  }
+
+  PerScout Merit(const Outlook& outlook) const {
+    const Merits& merits = briefing_.merits;
+    PerScout distinctness = PerScout::Zero();
+    for (int kind = 0; kind < kLikenessKinds; ++kind) {
+      distinctness += outlook.separation[kind] * kDistinctness[kind];
+    }
+    return merits.size * (outlook.area + kNegligibleArea).log() +
+           merits.distinctness * distinctness + kAgreement * Agreement(outlook.object) -
+           merits.dear_outline * OutlinePrice(outlook.object) -
+           merits.shortfall * (kShortBelow - outlook.reach.colwise().minCoeff()).max(0) -
+           (outlook.object.colwise() * briefing_.toll).colwise().sum();
+  }
+
+ private:
+  Outlook Survey(const Table& object) const {
+    Outlook outlook;
+    outlook.object = object;
+    const Table inside = object.colwise() * briefing_.open_area;
+    const Table outside = (-inside).colwise() + (briefing_.open_area + briefing_.background);
+    outlook.area = inside.colwise().sum() + kLeastArea;
+    const PerScout per_inside = outlook.area.inverse();
+    const PerScout per_outside = (outside.colwise().sum() + kLeastArea).inverse();
+    const Table contrast = inside.rowwise() * per_inside - outside.rowwise() * per_outside;
+    for (int kind = 0; kind < kLikenessKinds; ++kind) {
+      const Table like_inside = (likenesses_[kind] * inside.matrix()).array();
+      const Table like_outside = ((-like_inside).colwise() + like_any_[kind]).max(0);
+      const Table& evidence = outlook.evidence[kind] =
+          ((like_inside.rowwise() * per_inside + kLeastDensities[kind]) /
+           (like_outside.rowwise() * per_outside + kLeastDensities[kind]))
+              .log();
+      outlook.separation[kind] = (evidence / (2 + evidence.abs()) * contrast).colwise().sum();
+    }
+    outlook.reach = briefing_.reaches.matrix().transpose().lazyProduct(inside.matrix());
+    outlook.reach = (outlook.reach.rowwise() * per_inside + 1e-6F).log() / kReachSharpness;
+    return outlook;
+  }
+
+  // The mean price of a border along each result's outline.
+  PerScout OutlinePrice(const Table& object) const {
+    PerScout length = PerScout::Constant(kLeastOutline * briefing_.side), price = length;
+    for (const Patches::Border& border : patches_.borders) {
+      const PerScout cut = (object.row(border.first) - object.row(border.second)).abs();
+      length += cut * border.length;
+      price += cut * (border.length * Price(border));
+    }
+    return price / length;
+  }
+
+  // Each result's mean IoU with all of them.
+  PerScout Agreement(const Table& object) const {
+    using Pairs = Eigen::Array<float, SoftCut::kProblems, SoftCut::kProblems>;
+    const Table inside = object.colwise() * briefing_.open_area;
+    const Pairs shared = inside.matrix().transpose().lazyProduct(object.matrix());
+    const Pairs own = shared.matrix().diagonal().replicate<1, SoftCut::kProblems>();
+    return (shared / (own + own.transpose() - shared + kLeastArea)).colwise().mean();
+  }
+
+  const Patches& patches_;
+  const Briefing& briefing_;
+  Likenesses likenesses_;
+  // Each patch's likeness to both sides together.
+  std::array<PerPatch, kLikenessKinds> like_any_;
+  PerPatch is_open_;
+  SoftCut cut_;
+};
 
 }  // namespace
 
-Survey SendScouts(const Scene& scene, const cv::Mat1b& marks, cv::Rect2f box, bool is_drawn,
-                  const Context& context) {
-  const Scene coarse = Halved(scene);
-  const cv::Size half = HalfOf(marks.size());
-  const float across = static_cast<float>(half.width) / marks.cols;
-  const float down = static_cast<float>(half.height) / marks.rows;
-  const Enclosure enclosure =
-      Enclose(coarse, HalveMarks(marks, context),
-              {box.x * across, box.y * down, box.width * across, box.height * down}, is_drawn);
-  return {Resized(Vote(coarse, enclosure, context), marks.size()),
-          Resized(enclosure.prior, marks.size())};
+cv::Mat1f SendScouts(const Patches& patches, const Briefing& briefing, const Context& context) {
+  Party party(patches, briefing);
+  Outlook outlook = party.Cut(party.FirstGains());
+  for (int round = 0; round < kRounds; ++round) {
+    context.Checkpoint();
+    outlook = party.Cut(party.Gains(outlook));
+  }
+  const PerScout merit = party.Merit(outlook);
+  const PerScout say = (merit - merit.maxCoeff()).max(-20).exp();
+  return patches.Paint((outlook.object.rowwise() * (say / say.sum())).rowwise().sum());
 }
 
 }  // namespace kerf

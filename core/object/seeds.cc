@@ -1,10 +1,7 @@
 #include "core/object/seeds.h"
 
-#include <algorithm>
 #include <opencv2/core.hpp>
-#include <vector>
 
-#include "core/models/mixture.h"
 #include "core/object/hints.h"
 
 namespace kerf {
@@ -37,19 +34,6 @@ cv::Mat1b ThresholdSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float o
   seeds.setTo(kBackground, unknown & (score <= background_to));
   seeds.setTo(kObject, unknown & (score >= object_from));
   return seeds;
-}
-
-cv::Mat1b RankedSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_share,
-                      float background_share) {
-  constexpr int kEnoughForQuantiles = 400;
-  const std::vector<int> cells = SamplePixels(marks == kUnknown, kEnoughForQuantiles);
-  if (cells.empty()) return marks;
-  cv::Mat1f sorted = Gather({score}, cells)[0];
-  std::sort(sorted[0], sorted[0] + sorted.cols);
-  const auto quantile = [&](float share) {
-    return sorted(0, cvRound(std::clamp(share, 0.0F, 1.0F) * (sorted.cols - 1)));
-  };
-  return ThresholdSeeds(marks, score, quantile(1 - object_share), quantile(background_share));
 }
 
 }  // namespace kerf

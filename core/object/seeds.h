@@ -16,8 +16,4 @@ cv::Mat1b PlainSeeds(const cv::Mat1b& marks);
 cv::Mat1b ThresholdSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_from,
                          float background_to);
 
-// The marks, and of the unknown cells the given shares with the highest and the lowest `score`.
-cv::Mat1b RankedSeeds(const cv::Mat1b& marks, const cv::Mat1f& score, float object_share,
-                      float background_share);
-
 }  // namespace kerf

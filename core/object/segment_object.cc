@@ -42,8 +42,9 @@ Energy ChooseEnergy(const Pyramid& pyramid, cv::Rect box, const ObjectOptions& o
   if (options.method == ObjectMethod::kGrabCut) return GrabCutEnergy(pyramid.grid, options);
   if (options.method == ObjectMethod::kNcst) return NcstEnergy(pyramid.grid, options, context);
   const Scene scene = Observe(pyramid, context);
-  return HasObjectMarks(pyramid) ? MarkedEnergy(scene, pyramid.grid.marks, options)
-                                 : EnclosedEnergy(pyramid, scene, box, options, context);
+  if (!HasObjectMarks(pyramid)) return EnclosedEnergy(pyramid, scene, box, options, context);
+  return IsDense(pyramid.grid.marks) ? MarkedEnergy(scene, pyramid.grid.marks, options)
+                                     : StrokedEnergy(pyramid, scene, options, context);
 }
 
 // Settles the unknown pixels of the marks' trimap.

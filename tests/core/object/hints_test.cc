@@ -28,6 +28,7 @@ TEST(Hints, BadOnesAreRefusedByName) {
   EXPECT_THAT(Refusal(InBox({200, 10, 20, 20})),
               AllOf(HasSubstr("200,10,20,20"), HasSubstr("outside"), HasSubstr("160x120")));
   EXPECT_THAT(Refusal(InBox({10, 10, -5, 20})), HasSubstr("positive width"));
+  EXPECT_THAT(Refusal(InBox({0.6, 0.1, 0.5, 1})), HasSubstr("fractions of the image"));
   EXPECT_THAT(Refusal(InBox({NAN, 10, 5, 20})), HasSubstr("no pixel coordinate"));
   EXPECT_THAT(Refusal(WithStrokes({{true, {}, 1}})), HasSubstr("strokes[0] has no points"));
   EXPECT_THAT(Refusal(WithStrokes({Click({5, 5}, true, -1)})), HasSubstr("width -1"));

@@ -69,7 +69,7 @@ Hints RandomHints(cv::Size size, cv::RNG& random) {
                        random.uniform(0.0, 1.0 * size.height));
   };
   Hints hints;
-  if (random(2)) hints.box = cv::Rect2d(point(), point()) + cv::Size2d(0.1, 0.1);
+  if (random(2)) hints.box = cv::Rect2d(point(), point()) + cv::Size2d(1.1, 0.1);
   if (random(2)) {
     hints.trimap = cv::Mat1b(size, kUnknown);
     for (int i = random(6); i > 0; --i) {
