@@ -66,7 +66,7 @@ def interfaces(run: Run) -> None:
     """What HTTP and the embedded command add to gRPC's CPU time, for the cases of `sweep`."""
     cpu_ms: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
     # The command uses every core, so this server does too.
-    with Server("--http-address", "127.0.0.1:0") as server:
+    with Server("--http-address", "127.0.0.1:0", "--max-connection-age", "0") as server:
         for case, each in cases(run, server, list(INTERFACES), run.out / "interfaces.tsv"):
             cpu_ms[case.size][case.job].append(each)
     table = Table("CPU ms by interface, for the median job", "size", "gRPC", "HTTP adds", "at most",

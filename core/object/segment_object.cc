@@ -134,7 +134,8 @@ int64_t ObjectMemoryBytes(cv::Size size, const ObjectOptions& options) {
   constexpr int64_t kBytesPerPixel = 8;
   // Features, costs and the solver's arcs, on the finest grid that the method may use.
   constexpr int64_t kBytesPerCell = 400;
-  constexpr int64_t kFixedBytes = 1 << 18;
+  // Mostly the likenesses between patches.
+  constexpr int64_t kFixedBytes = 2 << 20;
   const int64_t pixels = int64_t{size.width} * size.height;
   const double cells = options.method == ObjectMethod::kAuto ? kBackdropCells : kPaperCells;
   return kFixedBytes + kBytesPerPixel * pixels +
