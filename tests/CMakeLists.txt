@@ -11,7 +11,7 @@ function(kerf_add_tests folder)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
 endfunction()
 
-kerf_add_tests(core kerf_core hwy::hwy)
+kerf_add_tests(core kerf_core Eigen3::Eigen hwy::hwy)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(other_codecs REQUIRED IMPORTED_TARGET lcms2 libisal libjpeg libpng vips)

@@ -187,7 +187,7 @@ class FailuresTest(OneImageTest):
                 ("--cutout c.png --background puce", "#RRGGBB"), ("--rle", "--json"),
                 ("--cutout c.png --max-size 0", "800x600"), ("--json --labels -", "stdout"),
                 ("--tls", "--server"), ("--regions -1", "--regions"), ("--what", "--what"),
-                ("--point 1,1 --object a", "ahead of"), ("--box .1,.2,.5,.5", "in pixels"),
+                ("--point 1,1 --object a", "ahead of"),
                 ("--cutout c.jxl", ".png, .webp or .jpg"), ("--labels l.npy", "writes a PNG"),
                 ("--raw-labels l.png", "bare bytes"), ("--labels {stem}.png", "not {stem}"),
                 ("--gamma 5", "map-ml"), ("--method map-ml --regions 5", "--method auto"),
@@ -196,6 +196,7 @@ class FailuresTest(OneImageTest):
                 self.segment(*arguments.split(), code=2, says=words)
         self.kerf(code=2, says="segment or health")
         self.assertIn(b"kerf segment shoe.jpg", self.kerf("segment", "--help").stdout)
+        self.segment("--box", ".1,.2,.5,.5", code=1, says="in pixels")
         self.assert_files(".", ["in.png"])
 
     def test_a_limit_names_the_flag_that_lifts_it(self):

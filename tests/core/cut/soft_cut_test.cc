@@ -28,7 +28,7 @@ TEST(SoftCut, SettlesOnTheMinimumCutOfEachProblem) {
     for (SoftCut::Row& capacity : capacities) {
       const int from = random(nodes), to = (from + 1 + random(nodes - 1)) % nodes;
       for (float& each : capacity) each = random(15);
-      edges.push_back({from, to});
+      edges.push_back({from, to, 0, 0});
       soft.Connect(from, to, kNoResistance, capacity);
     }
     // In two calls, of which the second must go on from the first.
@@ -36,12 +36,11 @@ TEST(SoftCut, SettlesOnTheMinimumCutOfEachProblem) {
     const SoftCut::Values firmness = soft.Smooth(values, 200);
 
     for (int problem = 0; problem < SoftCut::kProblems; ++problem) {
-      std::vector<int32_t> weights, gains;
-      for (const SoftCut::Row& capacity : capacities) weights.push_back(capacity[problem]);
-      for (const float gain : (values.col(problem) * masses).eval()) gains.push_back(gain);
-      GraphMinCut exact(nodes, edges);
-      exact.SetPairs(weights, weights);
-      exact.SetTerminals(gains);
+      GraphMinCut exact = {.edges = edges, .gains = {}};
+      for (size_t i = 0; i < edges.size(); ++i) {
+        exact.edges[i].forward = exact.edges[i].backward = capacities[i][problem];
+      }
+      for (const float gain : (values.col(problem) * masses).eval()) exact.gains.push_back(gain);
       const std::vector<uint8_t> sides = exact.Solve();
       for (int node = 0; node < nodes; ++node) {
         if (std::abs(firmness(node, problem)) < 0.01) continue;
