@@ -26,8 +26,8 @@ bool IsDense(const cv::Mat1b& marks);
 // By nearness to the marks alone: enough for a trimap, or for a first look at strokes.
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options);
 
-// For adding to an object the part that `strokes` point out. `marks` holds both as object.
-Energy CorrectionEnergy(const Scene& scene, const cv::Mat1b& marks, const cv::Mat1b& strokes,
-                        const ObjectOptions& options);
+// For adding to an object the part that `strokes` point out. The grid marks both as object.
+Energy CorrectionEnergy(const Pyramid& pyramid, const cv::Mat1b& strokes,
+                        const ObjectOptions& options, const Context& context);
 
 }  // namespace kerf

@@ -76,10 +76,6 @@ constexpr float kLeastOutsideShare = 0.01F;
 constexpr float kLeaningWeight = 0.47F;
 constexpr float kCrossed = 4.3F;
 
-PerPatch CellsIn(const Patches& patches, const cv::Mat1b& mask) {
-  return patches.Sums(cv::Mat1f(mask)) / 255;
-}
-
 // The mean over each patch's open cells.
 PerPatch OpenMeans(const Patches& patches, const Briefing& briefing, const cv::Mat1b& marks,
                    cv::Mat1f plane) {
@@ -94,8 +90,8 @@ Briefing Brief(const Patches& patches, const cv::Mat1b& marks, const Expectation
   Briefing briefing;
   briefing.side = std::sqrt(cells);
   briefing.area = patches.areas / cells;
-  briefing.open_area = CellsIn(patches, open) / cells;
-  const PerPatch frame = CellsIn(patches, FrameCells(marks.size()) & open) / briefing.side;
+  briefing.open_area = patches.CellsIn(open) / cells;
+  const PerPatch frame = patches.CellsIn(FrameCells(marks.size()) & open) / briefing.side;
   briefing.background = frame * expected.frame_width;
   briefing.first_look = expected.first_look;
   briefing.prior = expected.bias - expected.frame_price * frame / briefing.area;
@@ -150,7 +146,7 @@ PerPatch RimCells(const Patches& patches, const cv::Mat1b& marks) {
     const bool is_open = marks[0][p] != kBackground;
     if (ids[p] == ids[q] && is_open == (marks[0][q] == kBackground)) rim[0][is_open ? p : q] = 255;
   });
-  return CellsIn(patches, rim);
+  return patches.CellsIn(rim);
 }
 
 }  // namespace
@@ -179,7 +175,7 @@ Briefing BriefOnBox(const Patches& patches, const cv::Mat1b& marks, cv::Rect2f b
 Briefing BriefOnStrokes(const Patches& patches, const cv::Mat1b& marks, const cv::Mat1f& leaning) {
   Briefing briefing = Brief(patches, marks, kByStrokes);
   const auto crossed_by = [&](uint8_t mark) -> PerPatch {
-    return (CellsIn(patches, marks == mark) > 0).cast<float>();
+    return (patches.CellsIn(marks == mark) > 0).cast<float>();
   };
   const PerPatch object = crossed_by(kObject), background = crossed_by(kBackground);
   briefing.background += background * briefing.area;

@@ -14,8 +14,8 @@ namespace kerf {
 namespace {
 
 // No correction reaches further from its strokes than this share of the object's size.
-constexpr float kFurthestReach = 0.8F;
-constexpr float kCorrectionCells = 14000.0F;
+constexpr float kFurthestReach = 0.7F;
+constexpr float kCorrectionCells = 22000;
 // How far settling may move a border.
 constexpr int kSettlingCells = 2;
 
@@ -53,8 +53,7 @@ Labelling Spread(uint8_t side, const cv::Mat3b& rgb, const cv::Mat1b& marks, int
   strokes.release();
   pyramid.grid.marks.setTo(kObject, stroke_cells);
 
-  Energy energy =
-      CorrectionEnergy(Observe(pyramid, context), pyramid.grid.marks, stroke_cells, options);
+  Energy energy = CorrectionEnergy(pyramid, stroke_cells, options, context);
   Labelling cut = MinimiseInView(energy, pyramid, options.max_iterations, context);
   SettleBorder(cut.labels, options.smoothness, pyramid, context);
 

@@ -1,6 +1,8 @@
 #include "core/object/likeness.h"
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 namespace kerf {
@@ -85,9 +87,15 @@ Eigen::MatrixXf ByRegion(const Patches& patches) {
 Likenesses MeasureLikenesses(const Patches& patches) {
   const PerPatch shares = patches.areas / patches.areas.sum();
   Likenesses likenesses = {ByColour(patches, shares), ByTexture(patches), ByRegion(patches)};
-  for (Eigen::MatrixXf& likeness : likenesses)
+  for (Eigen::MatrixXf& likeness : likenesses) {
     likeness.diagonal() = (1 - kOwnShare / shares).max(0);
+  }
   return likenesses;
+}
+
+PerPatch LogDensity(const Eigen::MatrixXf& likeness, const PerPatch& areas, float floor) {
+  const Eigen::VectorXf shares = areas / std::max(areas.sum(), std::numeric_limits<float>::min());
+  return ((likeness * shares).array() + floor).log();
 }
 
 }  // namespace kerf

@@ -17,4 +17,7 @@ using Likenesses = std::array<Eigen::MatrixXf, kLikenessKinds>;
 
 Likenesses MeasureLikenesses(const Patches& patches);
 
+// The logarithm of each patch's mean likeness to the given areas of all patches, plus a floor.
+PerPatch LogDensity(const Eigen::MatrixXf& likeness, const PerPatch& areas, float floor);
+
 }  // namespace kerf

@@ -96,8 +96,9 @@ PerPatch Patches::Sums(const cv::Mat1f& plane) const {
   PerPatch sums = PerPatch::Zero(size());
   const int* ids = cells.ids[0];
   const float* values = plane[0];
-  for (size_t cell = 0, total = plane.total(); cell < total; ++cell)
+  for (size_t cell = 0, total = plane.total(); cell < total; ++cell) {
     sums[ids[cell]] += values[cell];
+  }
   return sums;
 }
 

@@ -45,6 +45,7 @@ struct Patches {
   int size() const { return cells.count; }
   // Of a continuous plane, over each patch.
   PerPatch Sums(const cv::Mat1f& plane) const;
+  PerPatch CellsIn(const cv::Mat1b& mask) const { return Sums(cv::Mat1f(mask)) / 255; }
   // For each patch, the sum over its region, once merging has left `regions` of them.
   PerPatch RegionSums(const PerPatch& values, int regions) const;
   cv::Mat1f Paint(const PerPatch& values) const;

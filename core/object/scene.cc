@@ -22,23 +22,23 @@ constexpr int kSurroundCells = 9;
 constexpr float kTextureEdges = 0.14F;
 
 // A border's price falls to half at this contrast, and never below the floor.
-constexpr float kHalfPriceContrast = 0.92F;
-constexpr float kPriceFloor = 0.0094F;
+constexpr float kHalfPriceContrast = 0.55F;
+constexpr float kPriceFloor = 0.011F;
 // Contrast that a path crosses for nothing.
 constexpr float kFreeContrast = 0.35F;
 
 // Added to the mixtures' variances.
-constexpr float kBrightnessRidge = 12.0F;
-constexpr float kHueRidge = 6.2F;
-constexpr float kTextureRidge = 0.023F;
+constexpr float kBrightnessRidge = 11.0F;
+constexpr float kHueRidge = 4.7F;
+constexpr float kTextureRidge = 0.026F;
 
 // See CueWeighting.
-constexpr float kColourWeight = 2.0F;
-constexpr float kColourKnee = 1.3F;
-constexpr float kColourTrust = 0.7F;
-constexpr float kTextureWeight = 1.1F;
-constexpr float kTextureKnee = 4.6F;
-constexpr float kTextureTrust = 0.74F;
+constexpr float kColourWeight = 2.3F;
+constexpr float kColourKnee = 0.98F;
+constexpr float kColourTrust = 0.58F;
+constexpr float kTextureWeight = 1.5F;
+constexpr float kTextureKnee = 3.7F;
+constexpr float kTextureTrust = 0.63F;
 
 Contrasts Edges(const Planes& colour, const Planes& texture) {
   Contrasts edges = RelativeContrasts(colour, colour, kColourGrain);

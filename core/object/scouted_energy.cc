@@ -23,16 +23,11 @@ struct Finish {
   float background_seed;
 };
 
-constexpr Finish kBoxFinish = {.border_price = 8.0F,
-                               .vote_weight = 3.5F,
-                               .bias = -0.05F,
-                               .object_seed = 0.55F,
-                               .background_seed = 0.3F};
-constexpr Finish kFrameFinish = {.border_price = 7.0F,
-                                 .vote_weight = 3.0F,
-                                 .bias = -0.05F,
-                                 .object_seed = 0.55F,
-                                 .background_seed = 0.3F};
+constexpr Finish kBoxFinish = {.border_price = 9.0F,
+                               .vote_weight = 3.8F,
+                               .bias = -0.14F,
+                               .object_seed = 0.57F,
+                               .background_seed = 0.44F};
 constexpr Finish kStrokesFinish = {.border_price = 8.0F,
                                    .vote_weight = 2.5F,
                                    .bias = 0.1F,
@@ -40,9 +35,9 @@ constexpr Finish kStrokesFinish = {.border_price = 8.0F,
                                    .background_seed = 0.3F};
 
 // In cells: a patch's border is only roughly the object's.
-constexpr float kVoteBlur = 1.5F;
+constexpr float kVoteBlur = 1.8F;
 // A piece under this share of the largest is clutter.
-constexpr float kPieceShare = 0.06F;
+constexpr float kPieceShare = 0.058F;
 // Multiplies the strokes' leaning, which the vote has had its share of.
 constexpr float kLeaningLeft = 0.4F;
 
@@ -88,7 +83,7 @@ Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
   const Patches patches = FindPatches(pyramid, scene, context);
   const cv::Mat1f vote = SendScouts(patches, BriefOnBox(patches, marks, cells, is_drawn), context);
 
-  Energy energy = VotedEnergy(scene, marks, vote, is_drawn ? kBoxFinish : kFrameFinish, options);
+  Energy energy = VotedEnergy(scene, marks, vote, kBoxFinish, options);
   if (IsFeatureless(scene)) {
     energy.prior = -1;
     return energy;

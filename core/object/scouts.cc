@@ -111,9 +111,8 @@ class Party {
 
   // There is no result to learn from yet, so colours are weighed against the known background's.
   Table FirstGains() const {
-    const auto log_density = [&](const PerPatch& areas) -> PerPatch {
-      const Eigen::VectorXf shares = areas / (areas.sum() + kLeastArea);
-      return ((likenesses_[kByColour] * shares).array() + kLeastDensities[kByColour]).log();
+    const auto log_density = [&](const PerPatch& areas) {
+      return LogDensity(likenesses_[kByColour], areas, kLeastDensities[kByColour]);
     };
     const PerPatch gains = briefing_.prior * kStartingPrior +
                            briefing_.first_look * (log_density(briefing_.likely_object) -
