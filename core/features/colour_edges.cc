@@ -6,6 +6,7 @@
 #include <opencv2/imgproc.hpp>
 #include <vector>
 
+#include "core/features/gradient.h"
 #include "core/features/lab.h"
 
 namespace kerf {
@@ -13,10 +14,7 @@ namespace kerf {
 ColourGradient DiZenzoGradient(const cv::Mat3b& rgb) {
   cv::Mat3f smooth = rgb;
   cv::GaussianBlur(smooth, smooth, {}, std::numbers::sqrt2, 0, cv::BORDER_REPLICATE);
-  cv::Mat3f dx;
-  cv::Mat3f dy;
-  cv::Sobel(smooth, dx, CV_32F, 1, 0, 1, 0.5, 0, cv::BORDER_REPLICATE);
-  cv::Sobel(smooth, dy, CV_32F, 0, 1, 1, 0.5, 0, cv::BORDER_REPLICATE);
+  const auto [dx, dy] = Gradient(smooth);
   const cv::Mat1f e = SquaredNorms(dx);
   const cv::Mat1f g = SquaredNorms(dy);
   cv::Mat1f twice_f;

@@ -3,6 +3,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "core/features/diffusion.h"
+#include "core/features/gradient.h"
 #include "core/features/resample.h"
 
 namespace kerf {
@@ -22,11 +23,9 @@ constexpr float kAnisotropyScale = 2.1F;
 // Diffusion does the rest of the evening out.
 constexpr int kTextureSteps = 6;
 
-Planes Gradient(const cv::Mat& grey) {
-  Planes gradient(2);
-  cv::Sobel(grey, gradient[0], CV_32F, 1, 0, 1, 0.5);
-  cv::Sobel(grey, gradient[1], CV_32F, 0, 1, 1, 0.5);
-  return gradient;
+Planes GradientPlanes(const cv::Mat& grey) {
+  const auto [dx, dy] = Gradient(grey);
+  return {dx, dy};
 }
 
 Planes OuterProduct(const Planes& field) {
@@ -42,7 +41,7 @@ cv::Mat1f Blurred(const cv::Mat1f& plane, double sigma) {
 
 // The tensor of the gradient, at `size`: the logarithm of its trace, and its anisotropy.
 Planes LogTensor(const cv::Mat1b& grey, cv::Size size, float blur) {
-  Planes tensor = OuterProduct(Gradient(grey));
+  Planes tensor = OuterProduct(GradientPlanes(grey));
   for (cv::Mat1f& plane : tensor) plane = Blurred(Resized(plane, size), blur);
   const cv::Mat1f trace = tensor[0] + tensor[2] + kSmoothEnergy;
   Planes coordinates(3);
@@ -73,7 +72,7 @@ Planes OnPrincipalAxes(Planes features) {
 
 Planes CompactStructureTensor(const Planes& rgb, const Context& context) {
   const cv::Mat1f grey = (rgb[0] + rgb[1] + rgb[2]) / 3;
-  Planes tensor = OuterProduct(OnPrincipalAxes(Joined(Gradient(grey), rgb)));
+  Planes tensor = OuterProduct(OnPrincipalAxes(Joined(GradientPlanes(grey), rgb)));
   for (cv::Mat1f& plane : tensor) plane = Blurred(plane, kCompactBlur);
   Diffuse(tensor, kCompactSteps, context);
   return tensor;

@@ -1,6 +1,6 @@
 #include "core/models/costs.h"
 
-#include <limits>
+#include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/models/costs.cc"
@@ -17,10 +17,16 @@ namespace kerf::HWY_NAMESPACE {
 // Coefficients by term and then by component, as the kernel reads them.
 using Table = std::array<std::array<float, kMaxComponents>, kMaxTerms>;
 
-// Stores four components' costs, a vector each. Four sums at once hide the multiplier's latency.
+// Each step runs over a block of pixels before the next begins. As one loop, the steps would make a
+// chain too long for the processor to overlap with the next pixels'.
+constexpr int kBlock = 256;
+using Block = std::array<float, kBlock>;
+
+// Stores four components' costs at `at` in their blocks. Four sums at once hide the multiplier's
+// latency.
 template <class D>
 HWY_INLINE void FourCosts(D d, std::span<const float* const> features, int pixel, bool quadratic,
-                          const Table& table, int first, float* costs) {
+                          const Table& table, int first, Block* costs, int at) {
   const auto coefficient = [&](int term, int k)
                                HWY_ATTR { return hn::Set(d, table[term][first + k]); };
   auto c0 = coefficient(0, 0), c1 = coefficient(0, 1), c2 = coefficient(0, 2),
@@ -38,11 +44,10 @@ HWY_INLINE void FourCosts(D d, std::span<const float* const> features, int pixel
   for (size_t i = 0; quadratic && i < features.size(); ++i) {
     for (size_t j = 0; j <= i; ++j) add(hn::Mul(feature(i), feature(j)));
   }
-  const size_t lanes = hn::Lanes(d);
-  hn::Store(c0, d, costs + first * lanes);
-  hn::Store(c1, d, costs + (first + 1) * lanes);
-  hn::Store(c2, d, costs + (first + 2) * lanes);
-  hn::Store(c3, d, costs + (first + 3) * lanes);
+  hn::StoreU(c0, d, &costs[first][at]);
+  hn::StoreU(c1, d, &costs[first + 1][at]);
+  hn::StoreU(c2, d, &costs[first + 2][at]);
+  hn::StoreU(c3, d, &costs[first + 3][at]);
 }
 
 // exp(-x) for x >= 0, as (1 - x / 32)^32: never off by more than 0.01, at a third of the price.
@@ -54,6 +59,35 @@ HWY_INLINE hn::Vec<D> RoughDecay(D d, hn::Vec<D> x) {
   return power;
 }
 
+void FindLowest(std::span<const Block> costs, int pixels, float* lowest, int* cheapest) {
+  ForEachVector<float>(pixels, [&](auto d, int at) HWY_ATTR {
+    const hn::RebindToSigned<decltype(d)> ints;
+    auto low = hn::LoadU(d, &costs[0][at]);
+    auto which = hn::Zero(ints);
+    for (int k = 1; k < std::ssize(costs); ++k) {
+      const auto cost = hn::LoadU(d, &costs[k][at]);
+      which = hn::IfThenElse(hn::RebindMask(ints, hn::Lt(cost, low)), hn::Set(ints, k), which);
+      low = hn::Min(low, cost);
+    }
+    hn::StoreU(low, d, lowest + at);
+    hn::StoreU(which, ints, cheapest + at);
+  });
+}
+
+void Soften(std::span<const Block> costs, int pixels, float* lowest) {
+  Block sums = {};
+  for (const Block& cost : costs) {
+    ForEachVector<float>(pixels, [&](auto d, int at) HWY_ATTR {
+      const auto excess = hn::Sub(hn::LoadU(d, &cost[at]), hn::LoadU(d, lowest + at));
+      hn::StoreU(hn::Add(hn::LoadU(d, &sums[at]), RoughDecay(d, excess)), d, &sums[at]);
+    });
+  }
+  ForEachVector<float>(pixels, [&](auto d, int at) HWY_ATTR {
+    const auto discount = hn::Log(d, hn::LoadU(d, &sums[at]));
+    hn::StoreU(hn::Sub(hn::LoadU(d, lowest + at), discount), d, lowest + at);
+  });
+}
+
 void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> coefficients,
                 Minimum minimum, Costs& out) {
   const int count = static_cast<int>(coefficients.size());
@@ -62,27 +96,18 @@ void CostKernel(const Planes& features, bool quadratic, std::span<const Terms> c
   for (int k = 0; k < count; ++k) {
     for (int term = 0; term < kMaxTerms; ++term) table[term][k] = coefficients[k][term];
   }
-  ForEachVector<float>(static_cast<int>(out.cost.total()), [&](auto d, int pixel) HWY_ATTR {
-    const hn::RebindToSigned<decltype(d)> ints;
-    HWY_ALIGN float costs[kMaxComponents * hn::MaxLanes(decltype(d)())];
-    for (int k = 0; k < count; k += 4) FourCosts(d, starts, pixel, quadratic, table, k, costs);
-    const auto cost = [&](int k) HWY_ATTR { return hn::Load(d, costs + k * hn::Lanes(d)); };
-
-    auto lowest = hn::Set(d, std::numeric_limits<float>::max());
-    auto cheapest = hn::Zero(ints);
-    for (int k = 0; k < count; ++k) {
-      const auto is_lower = hn::RebindMask(ints, hn::Lt(cost(k), lowest));
-      cheapest = hn::IfThenElse(is_lower, hn::Set(ints, k), cheapest);
-      lowest = hn::Min(lowest, cost(k));
+  HWY_ALIGN Block blocks[kMaxComponents];
+  const std::span<const Block> costs(blocks, count);
+  for (int start = 0, total = static_cast<int>(out.cost.total()); start < total; start += kBlock) {
+    const int pixels = std::min(kBlock, total - start);
+    for (int k = 0; k < count; k += 4) {
+      ForEachVector<float>(pixels, [&](auto d, int at) HWY_ATTR {
+        FourCosts(d, starts, start + at, quadratic, table, k, blocks, at);
+      });
     }
-    if (minimum == Minimum::kSoft) {
-      auto sum = hn::Zero(d);
-      for (int k = 0; k < count; ++k) sum = hn::Add(sum, RoughDecay(d, hn::Sub(cost(k), lowest)));
-      lowest = hn::Sub(lowest, hn::Log(d, sum));
-    }
-    hn::StoreU(lowest, d, out.cost[0] + pixel);
-    hn::StoreU(cheapest, ints, out.cheapest[0] + pixel);
-  });
+    FindLowest(costs, pixels, out.cost[0] + start, out.cheapest[0] + start);
+    if (minimum == Minimum::kSoft) Soften(costs, pixels, out.cost[0] + start);
+  }
 }
 
 void EvidenceKernel(const float* object, const float* background, float knee, int count,

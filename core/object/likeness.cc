@@ -5,6 +5,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/models/product.h"
+
 namespace kerf {
 namespace {
 
@@ -36,7 +38,7 @@ auto FromSquaredDistance(const Squares& squares) {
 Eigen::MatrixXf ByDistance(Eigen::MatrixXf points) {
   points.rowwise() -= points.colwise().mean();
   const Eigen::ArrayXf norms = points.rowwise().squaredNorm();
-  Eigen::MatrixXf likeness = points * points.transpose();
+  Eigen::MatrixXf likeness = Product(points, points.transpose());
   for (int patch = 0; patch < norms.size(); ++patch) {
     auto column = likeness.col(patch).array();
     column = (norms + norms[patch] - 2 * column).max(0);

@@ -93,13 +93,14 @@ std::vector<Patches::Border> WeighBorders(const Patches& patches, const Scene& s
 }  // namespace
 
 PerPatch Patches::Sums(const cv::Mat1f& plane) const {
-  PerPatch sums = PerPatch::Zero(size());
+  // Neighbours mostly share a patch, and would wait for each other on a single sum.
+  Eigen::Array4Xf sums = Eigen::Array4Xf::Zero(4, size());
   const int* ids = cells.ids[0];
   const float* values = plane[0];
   for (size_t cell = 0, total = plane.total(); cell < total; ++cell) {
-    sums[ids[cell]] += values[cell];
+    sums(cell % 4, ids[cell]) += values[cell];
   }
-  return sums;
+  return sums.colwise().sum();
 }
 
 PerPatch Patches::RegionSums(const PerPatch& values, int regions) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/cut/soft_cut.h"
+#include "core/models/product.h"
 #include "core/object/likeness.h"
 
 namespace kerf {
@@ -167,7 +168,7 @@ class Party {
     const PerScout per_outside = (outside.colwise().sum() + kLeastArea).inverse();
     const Table contrast = inside.rowwise() * per_inside - outside.rowwise() * per_outside;
     for (int kind = 0; kind < kLikenessKinds; ++kind) {
-      const Table like_inside = (likenesses_[kind] * inside.matrix()).array();
+      const Table like_inside = Product(likenesses_[kind], inside.matrix()).array();
       const Table like_outside = ((-like_inside).colwise() + like_any_[kind]).max(0);
       const Table& evidence = outlook.evidence[kind] =
           ((like_inside.rowwise() * per_inside + kLeastDensities[kind]) /

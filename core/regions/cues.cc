@@ -5,6 +5,7 @@
 #include <numbers>
 #include <opencv2/imgproc.hpp>
 
+#include "core/features/gradient.h"
 #include "core/features/lab.h"
 #include "core/features/resample.h"
 #include "core/regions/k_means.h"
@@ -23,14 +24,6 @@ cv::Mat Blur(const cv::Mat& image, double sigma) {
   cv::Mat blurred;
   cv::GaussianBlur(image, blurred, {width, width}, sigma, sigma, cv::BORDER_REFLECT);
   return blurred;
-}
-
-// Central differences along x and y.
-std::array<cv::Mat, 2> Gradient(const cv::Mat& image, double gain = 1) {
-  std::array<cv::Mat, 2> gradient;
-  cv::Sobel(image, gradient[0], CV_32F, 1, 0, 1, gain / 2, 0, cv::BORDER_REPLICATE);
-  cv::Sobel(image, gradient[1], CV_32F, 0, 1, 1, gain / 2, 0, cv::BORDER_REPLICATE);
-  return gradient;
 }
 
 void MeasureColours(const cv::Mat3b& rgb, Cues& cues) {

@@ -48,14 +48,16 @@ double SquaredDistance(const cv::Matx22d& a, const cv::Matx22d& b) {
 TEST(EvaluateCosts, MatchesThePlainSum) {
   OnEachInstructionSet([] {
     cv::RNG random(1);
-    const Planes features = {Normal(37, 0, 1, random), Normal(37, 1, 1, random)};
+    // More than a block, and no whole number of vectors.
+    constexpr int kPixels = 293;
+    const Planes features = {Normal(kPixels, 0, 1, random), Normal(kPixels, 1, 1, random)};
     for (int count = 1; count <= kMaxComponents; ++count) {
       std::vector<Terms> coefficients(count);
       for (Terms& terms : coefficients)
         std::generate_n(terms.begin(), 6, [&] { return random.gaussian(1); });
       const Costs hard = EvaluateCosts(features, true, coefficients, Minimum::kHard);
       const Costs soft = EvaluateCosts(features, true, coefficients, Minimum::kSoft);
-      for (int i = 0; i < 37; ++i) {
+      for (int i = 0; i < kPixels; ++i) {
         const double x = features[0](i), y = features[1](i);
         const Terms terms = {1, x, y, x * x, x * y, y * y};
         double likelihood = 0;
