@@ -26,6 +26,10 @@ void Context::ForEach(int count, const std::function<void(int)>& task) const {
   }
 }
 
+void Context::Both(const std::function<void()>& first, const std::function<void()>& second) const {
+  ForEach(2, [&](int index) { (index == 0 ? first : second)(); });
+}
+
 void Context::ForEachStrip(cv::Size size, const std::function<void(cv::Range)>& task) const {
   const int rows = std::max(1, kStripPixels / std::max(1, size.width));
   ForEach((size.height + rows - 1) / rows, [&](int strip) {

@@ -50,6 +50,9 @@ struct Context {
   // Runs independent tasks, with a checkpoint ahead of each.
   void ForEach(int count, const std::function<void(int)>& task) const;
 
+  // The same, for two tasks of different kinds.
+  void Both(const std::function<void()>& first, const std::function<void()>& second) const;
+
   // Runs `task` on strips of rows that together cover `size`. The strips depend on `size` alone.
   void ForEachStrip(cv::Size size, const std::function<void(cv::Range rows)>& task) const;
 };

@@ -67,7 +67,9 @@ MemoryShares::MemoryShares(const Limits& limits) {
   waiting_bytes = std::max(limits.RequestBytes(), budget / 24);
   run_bytes =
       budget - kProgramBytes - slack - unread_bytes - upload_slots * slot_bytes - 2 * waiting_bytes;
-  high_water = budget - slack - slot_bytes;
+  // Shedding lags by some milliseconds, in which an upload on a fast link goes on growing.
+  const int64_t overshoot = budget / 12;
+  high_water = budget - slack - slot_bytes - overshoot;
 }
 
 std::string FormatBytes(int64_t bytes) {

@@ -39,12 +39,12 @@ cv::Mat1i Terminals(const cv::Mat1f& gain, const cv::Mat1b& marks) {
   return terminals;
 }
 
-cv::Mat1f RefitModels(Energy& energy, const cv::Mat1b& sides) {
+cv::Mat1f RefitModels(Energy& energy, const cv::Mat1b& sides, const Context& context) {
   const Samples samples = SampleSides(sides, energy.ignored);
+  context.ForEach(std::ssize(energy.cues), [&](int cue) { energy.cues[cue].Refit(samples); });
   cv::Mat1f gain = energy.prior.clone();
   float need = 1;
-  for (Cue& cue : energy.cues) {
-    cue.Refit(samples);
+  for (const Cue& cue : energy.cues) {
     cv::scaleAdd(cue.gain(), need, gain, gain);
     need *= std::min(1.0F, (1 - cue.separation()) / kDecisiveShortfall);
   }
@@ -82,8 +82,7 @@ Labelling Minimise(Energy& energy, int max_iterations, const Context& context,
   Labelling state = {.labels = energy.seeds, .gain = {}};
   std::vector<double> divergences;
   while (state.iterations < max_iterations) {
-    context.Checkpoint();
-    state.gain = RefitModels(energy, state.labels);
+    state.gain = RefitModels(energy, state.labels, context);
     state.divergence = divergences.emplace_back(Divergence(energy));
 
     solver.SetTerminals(Terminals(state.gain, energy.marks));

@@ -90,6 +90,14 @@ std::vector<Patches::Border> WeighBorders(const Patches& patches, const Scene& s
   return borders;
 }
 
+std::vector<Patches::Merge> OrderOfMerging(const Partition& cells, const Cues& cues,
+                                           const Context& context) {
+  std::vector<Patches::Merge> merges;
+  const auto record = [&](int kept, int absorbed) { merges.push_back({kept, absorbed}); };
+  MergeHierarchy(cells, cues, cv::Mat1i(cells.ids.size(), 0), {.on_merge = record}, context);
+  return merges;
+}
+
 }  // namespace
 
 PerPatch Patches::Sums(const cv::Mat1f& plane) const {
@@ -119,14 +127,14 @@ cv::Mat1f Patches::Paint(const PerPatch& values) const {
 }
 
 Patches FindPatches(const Pyramid& pyramid, const Scene& scene, const Context& context) {
-  const Cues cues = MeasureCues(pyramid.grid.rgb, pyramid.levels.back().rgb);
+  const Cues cues = MeasureCues(pyramid.grid.rgb, pyramid.levels.back().rgb, context);
   Patches patches;
   patches.cells = WatershedSuperpixels(cues, kMostPatches, context);
-  Describe(scene, cues, patches);
-  patches.borders = WeighBorders(patches, scene, cues);
-  const auto record = [&](int kept, int absorbed) { patches.merges.push_back({kept, absorbed}); };
-  MergeHierarchy(patches.cells, cues, cv::Mat1i(cues.colours.size(), 0), {.on_merge = record},
-                 context);
+  context.Both([&] { patches.merges = OrderOfMerging(patches.cells, cues, context); },
+               [&] {
+                 Describe(scene, cues, patches);
+                 patches.borders = WeighBorders(patches, scene, cues);
+               });
   return patches;
 }
 

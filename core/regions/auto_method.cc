@@ -40,7 +40,7 @@ RegionResult FindAutoRegions(RgbPyramid& pyramid, const RegionOptions& options,
                              const Context& context) {
   const cv::Mat3b detailed = ShrinkTo(kDetailPixels, pyramid, context);
   const cv::Mat3b working = ShrinkTo(kWorkingPixels, pyramid, context);
-  const Cues cues = MeasureCues(working, detailed);
+  const Cues cues = MeasureCues(working, detailed, context);
   const Partition superpixels =
       WatershedSuperpixels(cues, std::max(kSuperpixels, options.region_count), context);
   LoopPolicy policy;

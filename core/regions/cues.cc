@@ -26,10 +26,9 @@ cv::Mat Blur(const cv::Mat& image, double sigma) {
   return blurred;
 }
 
-void MeasureColours(const cv::Mat3b& rgb, Cues& cues) {
+void MeasureColours(Cues& cues) {
   // A variance, which keeps ratios to the spread finite on flat colour.
   constexpr double kNoise = 4;
-  cv::transform(ToLab(rgb), cues.colours, cv::Matx33f::diag({1, 2, 2}));
   cues.smooth_colours = Blur(cues.colours, kSmoothSigma);
   const auto [dx, dy] = Gradient(cues.smooth_colours);
   cv::sqrt(SquaredNorms(dx) + SquaredNorms(dy), cues.gradient);
@@ -108,11 +107,14 @@ void MeasureTexture(const cv::Mat3b& detailed, Cues& cues) {
 
 }  // namespace
 
-Cues MeasureCues(const cv::Mat3b& working, const cv::Mat3b& detailed) {
+Cues MeasureCues(const cv::Mat3b& working, const cv::Mat3b& detailed, const Context& context) {
   Cues cues;
-  MeasureColours(working, cues);
-  cues.palette_entries = QuantiseColours(cues.colours);
-  MeasureTexture(detailed, cues);
+  cv::transform(ToLab(working), cues.colours, cv::Matx33f::diag({1, 2, 2}));
+  context.Both([&] { MeasureColours(cues); },
+               [&] {
+                 cues.palette_entries = QuantiseColours(cues.colours);
+                 MeasureTexture(detailed, cues);
+               });
   return cues;
 }
 

@@ -3,6 +3,8 @@
 
 #include <opencv2/core/mat.hpp>
 
+#include "core/context.h"
+
 namespace kerf {
 
 inline constexpr int kPaletteSize = 32;
@@ -31,6 +33,6 @@ struct Cues {
 };
 
 // `detailed` is the same picture as `working`, and from one to two times as wide.
-Cues MeasureCues(const cv::Mat3b& working, const cv::Mat3b& detailed);
+Cues MeasureCues(const cv::Mat3b& working, const cv::Mat3b& detailed, const Context& context);
 
 }  // namespace kerf
