@@ -15,10 +15,11 @@
 namespace kerf {
 namespace {
 
-// How often clocks and memory are checked while a call is open.
+// How often clocks and memory are checked while a call is open, and memory while none is.
 constexpr std::chrono::milliseconds kTick(10);
+constexpr std::chrono::milliseconds kNap(25);
 // After this long without a call, memory kept from a burst is handed back.
-constexpr std::chrono::seconds kIdleTime(2);
+constexpr std::chrono::milliseconds kIdleTime = 80 * kNap;
 constexpr int64_t kIdleResidentBytes = 160 * kMiB;
 // For the errors that end a drain to reach their callers.
 constexpr std::chrono::seconds kFarewellTime(1);
@@ -85,20 +86,25 @@ class RealService final : public Service {
   void KeepTime(const std::stop_token& stop) {
     while (WaitForTick(stop)) {
       for (const auto& call : OpenCalls()) call->CheckClock(Clock::now());
-      if (facilities_.gate.size() > 0) facilities_.gate.Tick(JudgeMemory());
+      if (facilities_.gate.size() > 0) {
+        facilities_.gate.Tick(JudgeMemory());
+      } else {
+        TrimMemoryAbove(facilities_.shares.high_water);
+      }
     }
   }
 
-  // Sleeps for as long as no call is open. False once the service is stopping.
+  // Naps for as long as no call is open. False once the service is stopping. Memory is watched even
+  // then: a huge message to the health service opens no call, and malloc keeps what it took.
   bool WaitForTick(const std::stop_token& stop) {
     Lock lock(mutex_);
     const auto any_open = [&] { return !calls_.empty(); };
     timekeeper_asleep_ = true;
-    if (!opened_.wait_for(lock, stop, kIdleTime, any_open)) {
+    for (auto idle = kNap; !opened_.wait_for(lock, stop, kNap, any_open); idle += kNap) {
+      if (stop.stop_requested()) return false;
       lock.unlock();
-      if (!stop.stop_requested()) TrimMemoryAbove(kIdleResidentBytes);
+      TrimMemoryAbove(idle == kIdleTime ? kIdleResidentBytes : facilities_.shares.high_water);
       lock.lock();
-      opened_.wait(lock, stop, any_open);
     }
     timekeeper_asleep_ = false;
     opened_.wait_for(lock, stop, kTick, [] { return false; });
