@@ -3,6 +3,8 @@
 #include <array>
 #include <opencv2/core.hpp>
 
+#include "core/features/lab.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/features/mean_shift.cc"
 #include <hwy/foreach_target.h>
@@ -74,6 +76,7 @@ HWY_EXPORT(ClimbToMode);
 cv::Mat3f MeanShiftModes(const cv::Mat3f& colours, int spatial_bandwidth, float range_bandwidth,
                          const Context& context) {
   constexpr int kPixelsPerTask = 4096;
+  constexpr float kAlikeShare = 0.4F;
   // The margin has room for a window and a vector, and a colour that is never in range.
   const int margin = spatial_bandwidth / 2 + 1;
   const cv::Size padded((colours.cols + 1) / 2 + 2 * margin + 16,
@@ -87,14 +90,25 @@ cv::Mat3f MeanShiftModes(const cv::Mat3f& colours, int spatial_bandwidth, float 
   cv::split(samples, planes.data());
 
   cv::Mat3f modes(colours.size());
-  const int pixels = static_cast<int>(colours.total());
-  context.ForEach((pixels + kPixelsPerTask - 1) / kPixelsPerTask, [&](int task) {
-    const int end = std::min(pixels, (task + 1) * kPixelsPerTask);
-    for (int pixel = task * kPixelsPerTask; pixel < end; ++pixel) {
-      const cv::Point at(pixel % colours.cols, pixel / colours.cols);
-      modes(at) =
-          HWY_DYNAMIC_DISPATCH(ClimbToMode)(planes, at / 2 + cv::Point(margin, margin), colours(at),
-                                            spatial_bandwidth / 2.0F, range_bandwidth);
+  const auto settle = [&](cv::Point at) {
+    // The pixels of a 2x2 block start from one window, so those of much one colour climb alike.
+    const cv::Point corner = at / 2 * 2;
+    for (int i = 0; i < 4; ++i) {
+      const cv::Point earlier = corner + cv::Point(i % 2, i / 2);
+      if (earlier == at) break;
+      if (earlier.x < colours.cols &&
+          Distance(colours(earlier), colours(at)) < kAlikeShare * range_bandwidth) {
+        return modes(earlier);
+      }
+    }
+    return HWY_DYNAMIC_DISPATCH(ClimbToMode)(planes, at / 2 + cv::Point(margin, margin),
+                                             colours(at), spatial_bandwidth / 2.0F,
+                                             range_bandwidth);
+  };
+  const int rows = 2 * (1 + kPixelsPerTask / 2 / colours.cols);
+  context.ForEach((colours.rows + rows - 1) / rows, [&](int task) {
+    for (int y = task * rows; y < std::min(colours.rows, (task + 1) * rows); ++y) {
+      for (int x = 0; x < colours.cols; ++x) modes(y, x) = settle({x, y});
     }
   });
   return modes;

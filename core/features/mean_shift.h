@@ -7,8 +7,8 @@
 
 namespace kerf {
 
-// The colour of the mode that each pixel climbs to. Every pixel climbs, but the density is
-// estimated from every second pixel of every second row.
+// The colour of the mode that each pixel climbs to. The density is estimated from every second
+// pixel of every second row.
 cv::Mat3f MeanShiftModes(const cv::Mat3f& colours, int spatial_bandwidth, float range_bandwidth,
                          const Context& context = {});
 
