@@ -15,7 +15,7 @@ constexpr int kStartingLabels = 10;
 constexpr int kKMeansRounds = 30;
 // Offering every label to every site takes time that grows as the square of the picture's regions.
 // So all rounds together make only so many offers, and each at most half of those that are left.
-constexpr int kOffers = 4'000'000;
+constexpr int kOffers = 2'500'000;
 // However few are left, a label can still move its own borders.
 constexpr int kLeastReach = 500;
 

@@ -94,7 +94,15 @@ TEST(MeanShift, MatchesANaiveClimb) {
   const auto colours = Noise<cv::Mat3f>({25, 19}, 0, 24);
   cv::Mat3f expected(colours.size());
   for (int y = 0; y < colours.rows; ++y) {
-    for (int x = 0; x < colours.cols; ++x) expected(y, x) = NaiveMode(colours, {x, y}, 6.5F, 11);
+    for (int x = 0; x < colours.cols; ++x) {
+      // The first like colour in the pixel's 2x2 block, which may be its own.
+      const std::array<cv::Point, 4> block = {
+          {{x & ~1, y & ~1}, {std::min(x | 1, colours.cols - 1), y & ~1}, {x & ~1, y}, {x, y}}};
+      const cv::Point first = *std::ranges::find_if(
+          block, [&](cv::Point at) { return Distance(colours(at), colours(y, x)) < 4.4F; });
+      expected(y, x) =
+          first == cv::Point(x, y) ? NaiveMode(colours, first, 6.5F, 11) : expected(first);
+    }
   }
   OnEachInstructionSet([&] {
     // Rounding can tip a window's centre to the next pixel, and so send a rare climb elsewhere.
