@@ -20,7 +20,7 @@ LINEAR_SLACK = 1.25
 LARGEST = 99.9
 TURNS = 5
 # Each worker's first large request waits for fresh memory.
-WARM_RUNS = 5
+RUNS = 5
 CALLERS_PER_WORKER = 2
 TASKS: dict[str, Callable[[float], pb.SegmentRequest]] = {
     "box": traffic.box_request, "regions": traffic.regions_request}
@@ -67,7 +67,7 @@ def cores(checks: Checks) -> None:
                   "server's CPU ms each", "load tool's")
     with Server("--workers", "1") as first, Server("--workers", "2") as second:
         # In turns, so that both meet the same machine.
-        turns = [[(*(best(server, make(traffic.LARGE), WARM_RUNS).wall_ms for make in TASKS.values()),
+        turns = [[(*(best(server, make(traffic.LARGE), RUNS).wall_ms for make in TASKS.values()),
                    *stream(server, workers, checks.count(300)))
                   for workers, server in ((1, first), (2, second))] for _ in range(TURNS)]
     one, two = np.median(turns, axis=0)
