@@ -23,11 +23,6 @@ constexpr float kAnisotropyScale = 2.1F;
 // Diffusion does the rest of the evening out.
 constexpr int kTextureSteps = 6;
 
-Planes GradientPlanes(const cv::Mat& grey) {
-  const auto [dx, dy] = Gradient(grey);
-  return {dx, dy};
-}
-
 Planes OuterProduct(const Planes& field) {
   return {field[0].mul(field[0]), field[0].mul(field[1]), field[1].mul(field[1])};
 }
@@ -41,7 +36,8 @@ cv::Mat1f Blurred(const cv::Mat1f& plane, double sigma) {
 
 // The tensor of the gradient, at `size`: the logarithm of its trace, and its anisotropy.
 Planes LogTensor(const cv::Mat1b& grey, cv::Size size, float blur) {
-  Planes tensor = OuterProduct(GradientPlanes(grey));
+  const auto [dx, dy] = Gradient(grey);
+  Planes tensor = OuterProduct({dx, dy});
   for (cv::Mat1f& plane : tensor) plane = Blurred(Resized(plane, size), blur);
   const cv::Mat1f trace = tensor[0] + tensor[2] + kSmoothEnergy;
   Planes coordinates(3);
@@ -72,7 +68,9 @@ Planes OnPrincipalAxes(Planes features) {
 
 Planes CompactStructureTensor(const Planes& rgb, const Context& context) {
   const cv::Mat1f grey = (rgb[0] + rgb[1] + rgb[2]) / 3;
-  Planes tensor = OuterProduct(OnPrincipalAxes(Joined(GradientPlanes(grey), rgb)));
+  // A mirrored frame tells textures apart measurably better here than a repeated one.
+  const auto [dx, dy] = Gradient(grey, 1, cv::BORDER_REFLECT_101);
+  Planes tensor = OuterProduct(OnPrincipalAxes(Joined({dx, dy}, rgb)));
   for (cv::Mat1f& plane : tensor) plane = Blurred(plane, kCompactBlur);
   Diffuse(tensor, kCompactSteps, context);
   return tensor;
