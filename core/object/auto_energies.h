@@ -23,6 +23,9 @@ Energy StrokedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOpt
 // Whether the marks leave so little open that they are a trimap rather than strokes.
 bool IsDense(const cv::Mat1b& marks);
 
+// What each cell gains for being nearer to the object's strokes than to the others.
+cv::Mat1f LeanToStrokes(const Scene& scene, const cv::Mat1b& marks);
+
 // By nearness to the marks alone: enough for a trimap, or for a first look at strokes.
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options);
 

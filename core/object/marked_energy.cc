@@ -43,6 +43,10 @@ bool IsDense(const cv::Mat1b& marks) {
   return cv::countNonZero(marks != kUnknown) >= kDenseShare * marks.total();
 }
 
+cv::Mat1f LeanToStrokes(const Scene& scene, const cv::Mat1b& marks) {
+  return Lean(scene, marks == kObject, marks == kBackground, kSparse).prior;
+}
+
 Energy MarkedEnergy(const Scene& scene, const cv::Mat1b& marks, const ObjectOptions& options) {
   const Nearness nearness = IsDense(marks) ? kDense : kSparse;
   const Leaning leaning = Lean(scene, marks == kObject, marks == kBackground, nearness);

@@ -44,9 +44,7 @@ Energy LeaningEnergy(const Scene& scene, const cv::Mat1b& marks, const Leaning& 
   energy.seeds.setTo(kObject, (marks == kUnknown) & (leaning.by_path > nearness.own_patch));
   energy.cues = SceneCues(scene, options.components);
   energy.pairs = BorderPrices(scene, nearness.border_price * options.smoothness);
-  energy.tidy = [anchors = cv::Mat1b(marks == kObject)](const cv::Mat1b& labels) {
-    return PiecesTouching(labels, anchors);
-  };
+  energy.tidy = KeepingMarkedPieces(marks);
   return energy;
 }
 

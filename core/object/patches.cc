@@ -27,6 +27,13 @@ struct Seam {
   float contrast = 0;
   float sharpness = 0;
   float energy = 0;
+
+  void operator+=(const Seam& other) {
+    length += other.length;
+    contrast += other.contrast;
+    sharpness += other.sharpness;
+    energy += other.energy;
+  }
 };
 
 Eigen::ArrayXXf Means(const Patches& patches, const Planes& planes) {
@@ -60,20 +67,16 @@ Signs SignsOfOutline(const Patches& patches, int a, int b, const Seam& seam) {
 
 std::vector<Patches::Border> WeighBorders(const Patches& patches, const Scene& scene,
                                           const Cues& cues) {
-  RegionGraph graph(patches.size());
-  std::vector<Seam> seams;
-  const int* ids = patches.cells.ids[0];
   const int width = patches.cells.ids.cols;
-  ForEachNeighbourPair(patches.cells.ids.size(), [&](int p, int q) {
-    if (ids[p] == ids[q]) return;
+  const auto measure = [&](int p, int q) {
     const auto mean = [&](const cv::Mat1f& plane) { return (plane[0][p] + plane[0][q]) / 2; };
-    const size_t border = graph.Connect(ids[p], ids[q]);
-    Seam& seam = border < seams.size() ? seams[border] : seams.emplace_back();
-    ++seam.length;
-    seam.contrast += std::sqrt(scene.edges[q - p == width ? 2 : 0][0][p]);
-    seam.sharpness += mean(cues.sharpness);
-    seam.energy += mean(scene.texture[0]);
-  });
+    return Seam{.length = 1,
+                .contrast = std::sqrt(scene.edges[q - p == width ? 2 : 0][0][p]),
+                .sharpness = mean(cues.sharpness),
+                .energy = mean(scene.texture[0])};
+  };
+  RegionGraph graph(patches.size());
+  const std::vector<Seam> seams = MeasureBorders(patches.cells, measure, graph);
 
   std::vector<Patches::Border> borders;
   float total_odds = 0, total_length = 0;
@@ -117,13 +120,6 @@ PerPatch Patches::RegionSums(const PerPatch& values, int regions) const {
   for (int i = 0; i < count; ++i) sums[merges[i].kept] += sums[merges[i].absorbed];
   for (int i = count; i-- > 0;) sums[merges[i].absorbed] = sums[merges[i].kept];
   return sums;
-}
-
-cv::Mat1f Patches::Paint(const PerPatch& values) const {
-  cv::Mat1f plane(cells.ids.size());
-  std::transform(cells.ids[0], cells.ids[0] + plane.total(), plane[0],
-                 [&](int patch) { return values[patch]; });
-  return plane;
 }
 
 Patches FindPatches(const Pyramid& pyramid, const Scene& scene, const Context& context) {

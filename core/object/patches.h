@@ -48,7 +48,7 @@ struct Patches {
   PerPatch CellsIn(const cv::Mat1b& mask) const { return Sums(cv::Mat1f(mask)) / 255; }
   // For each patch, the sum over its region, once merging has left `regions` of them.
   PerPatch RegionSums(const PerPatch& values, int regions) const;
-  cv::Mat1f Paint(const PerPatch& values) const;
+  cv::Mat1f Paint(const PerPatch& values) const { return kerf::Paint(cells, values); }
 };
 
 Patches FindPatches(const Pyramid& pyramid, const Scene& scene, const Context& context);

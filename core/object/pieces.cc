@@ -52,6 +52,12 @@ cv::Mat1b PiecesTouching(const cv::Mat1b& mask, const cv::Mat1b& anchors) {
   return pieces.Kept();
 }
 
+std::function<cv::Mat1b(const cv::Mat1b&)> KeepingMarkedPieces(const cv::Mat1b& marks) {
+  return [anchors = cv::Mat1b(marks == kObject)](const cv::Mat1b& labels) {
+    return PiecesTouching(labels, anchors);
+  };
+}
+
 std::function<cv::Mat1b(const cv::Mat1b&)> KeepingMainPieces(const cv::Mat1b& marks, float share) {
   return [anchors = cv::Mat1b(marks == kObject), share](const cv::Mat1b& labels) {
     return MainPieces(labels, anchors, share);

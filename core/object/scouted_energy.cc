@@ -100,14 +100,13 @@ Energy EnclosedEnergy(const Pyramid& pyramid, const Scene& scene, cv::Rect box,
 Energy StrokedEnergy(const Pyramid& pyramid, const Scene& scene, const ObjectOptions& options,
                      const Context& context) {
   const cv::Mat1b& marks = pyramid.grid.marks;
-  const Energy leaning = MarkedEnergy(scene, marks, options);
+  const cv::Mat1f leaning = LeanToStrokes(scene, marks);
   const Patches patches = FindPatches(pyramid, scene, context);
-  const cv::Mat1f vote =
-      SendScouts(patches, BriefOnStrokes(patches, marks, leaning.prior), context);
+  const cv::Mat1f vote = SendScouts(patches, BriefOnStrokes(patches, marks, leaning), context);
 
   Energy energy = VotedEnergy(scene, marks, vote, kStrokesFinish, options);
-  energy.prior += leaning.prior * kLeaningLeft;
-  energy.tidy = leaning.tidy;
+  energy.prior += leaning * kLeaningLeft;
+  energy.tidy = KeepingMarkedPieces(marks);
   return energy;
 }
 

@@ -17,11 +17,4 @@ Partition ToPartition(const Grouping& pixels, cv::Size size) {
   return {cv::Mat1i(pixels.group_of, /*copyData=*/true).reshape(1, size.height), pixels.count};
 }
 
-cv::Mat1i Paint(const Partition& partition, const std::vector<int>& values) {
-  cv::Mat1i painted(partition.ids.size());
-  const int* ids = partition.ids[0];
-  std::transform(ids, ids + painted.total(), painted[0], [&](int id) { return values[id]; });
-  return painted;
-}
-
 }  // namespace kerf

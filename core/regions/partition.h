@@ -48,7 +48,13 @@ struct Partition {
 Partition ToPartition(const Grouping& pixels, cv::Size size);
 
 // Gives each pixel the value of its part.
-cv::Mat1i Paint(const Partition& partition, const std::vector<int>& values);
+template <typename Values>
+cv::Mat_<typename Values::value_type> Paint(const Partition& partition, const Values& values) {
+  cv::Mat_<typename Values::value_type> painted(partition.ids.size());
+  const int* ids = partition.ids[0];
+  std::transform(ids, ids + painted.total(), painted[0], [&](int id) { return values[id]; });
+  return painted;
+}
 
 // Calls visit(p, q) with the row-major indices of every two pixels that share a side.
 template <typename Visit>

@@ -56,13 +56,10 @@ class RegionGraph {
   std::vector<PottsGraph::Edge> borders_;
 };
 
-// Merges the parts of `partition`. A Region has an `area`; it and Border add up with +=.
-// measure(p, q) gives the Border between two neighbouring pixels, and cost(a, b, border) the price
-// of joining two Regions.
-template <typename Region, typename Measure, typename Cost>
-Partition MergeRegions(const Partition& partition, std::vector<Region> regions, Measure measure,
-                       Cost cost, const MergeLimits& limits, const Context& context) {
-  RegionGraph graph(partition.count);
+// Connects the parts that touch in a new `graph`, and returns a sum for each of its borders.
+// measure(p, q) gives the Border between two neighbouring pixels, and these add up with +=.
+template <typename Measure>
+auto MeasureBorders(const Partition& partition, Measure measure, RegionGraph& graph) {
   std::vector<decltype(measure(0, 0))> borders;
   const int* ids = partition.ids[0];
   ForEachNeighbourPair(partition.ids.size(), [&](int p, int q) {
@@ -71,6 +68,16 @@ Partition MergeRegions(const Partition& partition, std::vector<Region> regions, 
     if (border == borders.size()) borders.emplace_back();
     borders[border] += measure(p, q);
   });
+  return borders;
+}
+
+// Merges the parts of `partition`. A Region has an `area`, and adds up with +=. `measure` is as
+// above, and cost(a, b, border) gives the price of joining two Regions.
+template <typename Region, typename Measure, typename Cost>
+Partition MergeRegions(const Partition& partition, std::vector<Region> regions, Measure measure,
+                       Cost cost, const MergeLimits& limits, const Context& context) {
+  RegionGraph graph(partition.count);
+  auto borders = MeasureBorders(partition, measure, graph);
   const MergeRules rules = {
       .area = [&](int region) { return regions[region].area; },
       .cost = [&](int a, int b,
